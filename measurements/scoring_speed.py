@@ -80,7 +80,7 @@ def prepare(folder, sizes):
     """One whole run with pictures, and for each size a table of ten models' replies."""
     from scriptgap.authoring.generate import generate
     from scriptgap.files.writing import write_table
-    from scriptgap.runs import store
+    from scriptgap.runs import run_folder
     from scriptgap.runs.job import make_job
     from scriptgap.runs.planner import plan_work
 
@@ -89,7 +89,7 @@ def prepare(folder, sizes):
     # Stored in one go: a run saves each reply to disk on its own, which is not what is timed here.
     work = plan_work(make_job(benchmark, {"experiments": "all", "progress": False}), model, None)
     replies = model.answer(request for request, _ in work.requests.values())
-    with store.writing(folder / "one") as stored:
+    with run_folder.writing(folder / "one") as stored:
         bodies = ((key, body) for key, (_, body) in work.requests.items())
         stored.save_plan(work.plan, requests=bodies, pictures=work.pictures, results=replies)
     counts = []

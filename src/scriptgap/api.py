@@ -40,7 +40,7 @@ from scriptgap.reporting.page import BROWSER_BYTES, require_own_page, write_page
 from scriptgap.reporting.paper import has_paper_files, write_paper_files
 from scriptgap.reporting.result import CheckResult, Result
 from scriptgap.reporting.study import StudyResult
-from scriptgap.runs import store
+from scriptgap.runs import run_folder, store
 from scriptgap.runs.budget import Tariff
 from scriptgap.runs.chats import write_chats
 from scriptgap.runs.estimate import Estimate, estimate
@@ -147,13 +147,13 @@ def run(
         job = fitted_to(opened, job, options)
         choose_experiments(job)
         usual = default_folder(job.benchmark.name, opened.name, settings=job.settings)
-        folder = store.place_of(options.get("out") or usual)
+        folder = run_folder.place_of(options.get("out") or usual)
         if dry_run:
             return estimate(job, opened, folder)
         if job.max_cost is not None:
             Tariff.of(opened, job.price).require_known()
         require_own_page(_page_of(folder))
-        with store.writing(folder) as stored:
+        with run_folder.writing(folder) as stored:
             if not carry_out(job, opened, stored):
                 raise Interrupted(_conclude(folder, stored))
             return _conclude(folder, stored)
@@ -182,7 +182,7 @@ def study(
         return estimate_study(planned)
     for folder in (planned.folder, *(each.folder for each in planned.runs)):
         require_own_page(_page_of(folder))
-    with store.locked(planned.folder / ".lock", planned.folder):
+    with run_folder.locked(planned.folder / ".lock", planned.folder):
         ending = carry_out_study(planned)
         failures = {Place(*place): cause for place, cause in planned.unavailable.items()}
         runs = {}
@@ -241,9 +241,9 @@ def score(
     given = given_files(replies)
     settings = Settings(protocol=protocol, labels=labels, chance=chance, matcher=matcher)
     source = read_import(given, loaded, settings, metric=metric, language=language)
-    folder = store.place_of(out or default_folder(name_of(given), settings=source.settings))
+    folder = run_folder.place_of(out or default_folder(name_of(given), settings=source.settings))
     require_own_page(_page_of(folder))
-    with store.writing(folder) as stored:
+    with run_folder.writing(folder) as stored:
         import_replies(stored, source)
         # The figures come from the store, and need the memory.
         del source
@@ -266,7 +266,9 @@ def report(
     by another protocol's rules.
     """
     given = [runs] if isinstance(runs, str | Path) else runs
-    folders = list({folder.resolve(): folder for folder in map(store.place_of, given)}.values())
+    folders = list(
+        {folder.resolve(): folder for folder in map(run_folder.place_of, given)}.values()
+    )
     if not folders:
         raise InputError("Name at least one run folder.")
     evaluations = [each for folder in folders for each in evaluate(folder, matcher=matcher)]
@@ -333,11 +335,11 @@ def export(
     `matcher`. A benchmark in the place of `run` gives chat JSON Lines, which the other options
     shape as they do for `run`.
     """
-    to, place = user_path(to), store.place_of(run)
+    to, place = user_path(to), run_folder.place_of(run)
     options = RunOptions(
         system=system, prompts=prompts, language=language, picture_root=picture_root
     )
-    if store.is_run(place) or to.suffix.lower() != ".jsonl":
+    if run_folder.is_run(place) or to.suffix.lower() != ".jsonl":
         if given := [name for name, value in options.items() if value is not None]:
             raise InputError(
                 f"{flag_name(given[0])} is for exporting a benchmark, to a .jsonl file."

@@ -6,7 +6,7 @@ from support.report_runs import asked, losing, page_data, page_text, scored
 
 from scriptgap import api
 from scriptgap.reporting import browser
-from scriptgap.runs.store import read_previews
+from scriptgap.runs.run_folder import read_previews
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from support.cli import cli
 from support.scripted import Scripted
 
 import scriptgap
-from scriptgap.runs import connection, store
+from scriptgap.runs import connection, run_folder
 
 FIRST = "WHERE rowid = 1"
 EDITS = [
@@ -115,7 +115,7 @@ def test_a_half_read_query_is_waited_for_aloud(tmp_path, monkeypatch, caplog, en
     [("max_page_count = 1", "the disk is full"), ("query_only = 1", "readonly")],
 )
 def test_the_disk_is_blamed_only_when_it_is_full(tmp_path, pragma, cause):
-    with store.writing(tmp_path / "run") as stored:
+    with run_folder.writing(tmp_path / "run") as stored:
         stored._sql.execute(f"PRAGMA {pragma}")
         with pytest.raises(scriptgap.RunStopped, match=cause):
             stored.save(scriptgap.Reply("key", "x" * 100_000))

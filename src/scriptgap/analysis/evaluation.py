@@ -41,7 +41,7 @@ from scriptgap.experiments.remedies.registry import REMEDIES
 from scriptgap.files.rows import first_few, quoted
 from scriptgap.models.protocol import Setting
 from scriptgap.options import MatcherName
-from scriptgap.runs import store
+from scriptgap.runs import run_folder, store
 from scriptgap.runs.plan import Entry, require_matcher
 
 # The token cap, which differs between experiments by design.
@@ -54,7 +54,7 @@ def read_run(
     """The folder's contents, and the matcher to read them by: its protocol's unless given."""
     if matcher is not None and matcher not in get_args(MatcherName):
         raise InputError(f"The matcher is 'controlled', 'paper' or 'source', not '{matcher}'.")
-    with nullcontext(opened) if opened else store.reading(folder) as stored:
+    with nullcontext(opened) if opened else run_folder.reading(folder) as stored:
         contents = stored.contents()
     if contents is None:
         raise InputError(f"{folder} holds no run yet: its command ended before anything was asked.")
@@ -74,7 +74,7 @@ def evaluate(
     folder: Path | str, *, matcher: MatcherName | None = None, opened: store.Store | None = None
 ) -> list[Evaluation]:
     """One evaluation for each model in the run. `opened` is its store, if that is open."""
-    folder = store.place_of(folder)
+    folder = run_folder.place_of(folder)
     contents, matcher = read_run(folder, matcher, opened)
     plan, digest = contents.plan, items_digest(contents.plan)
     by_model: dict[str, list[Entry]] = {}

@@ -40,6 +40,11 @@ def with_names_decoded(text: str) -> str:
     )
 
 
+def storable(text: str) -> str:
+    """A reply that was cut inside a character can hold half a surrogate pair, which UTF-8 lacks."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def is_garbled(text: str) -> bool:
     """Whether UTF-8 was opened in another encoding and saved again, as in "à¨ªà©ˆà¨°"."""
     return not text.isascii() and _GARBLED.search(text) is not None

@@ -16,7 +16,7 @@ from scriptgap.reporting.console import printable
 from scriptgap.reporting.document import compose
 from scriptgap.reporting.fonts import font_rules, needed_fonts
 from scriptgap.reporting.result import Result
-from scriptgap.runs.store import read_previews
+from scriptgap.runs.run_folder import read_previews
 
 # Of the 25 MB that mail will carry, the rest is for the figures and the fonts.
 BROWSER_BYTES = 20_000_000

@@ -8,7 +8,7 @@ from typing import Any
 from scriptgap.models.prices import estimate_tokens
 from scriptgap.models.protocol import Model, Reply, Request
 from scriptgap.models.served import main_model, stand_in
-from scriptgap.runs import store
+from scriptgap.runs import run_folder
 from scriptgap.runs.budget import Tariff
 from scriptgap.runs.job import Job
 from scriptgap.runs.outdated import outdated_note
@@ -39,7 +39,7 @@ class Estimate:
 
 
 def estimate(job: Job, model: Model, folder: Path) -> Estimate:
-    with store.reading(folder) if store.holds_run(folder) else nullcontext() as stored:
+    with run_folder.reading(folder) if run_folder.holds_run(folder) else nullcontext() as stored:
         work = plan_work(job, model, stored)
         submitted = {key for batch in stored.batches() for key in batch.lines} if stored else set()
         served = main_model(stored.served(work.requests)) if stored else None

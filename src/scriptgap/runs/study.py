@@ -15,7 +15,7 @@ from scriptgap.models.protocol import identity_of
 from scriptgap.models.registry import is_local
 from scriptgap.models.secrets import redact
 from scriptgap.options import ModelOptions
-from scriptgap.runs import store
+from scriptgap.runs import run_folder
 from scriptgap.runs.budget import Budget, spent_in
 from scriptgap.runs.job import opened_model
 from scriptgap.runs.runner import carry_out
@@ -42,7 +42,7 @@ class Ending:
         if run not in self.failures:
             return True
         with suppress(ScriptgapError):
-            if store.holds_run(run.folder):
+            if run_folder.holds_run(run.folder):
                 found = run.estimate()
                 return found.stored > 0 and not found.outdated
         return False
@@ -78,8 +78,8 @@ def _budgets(
     spent = 0.0
     # The money of a model that has since left the file is spent all the same.
     for folder in {*tariffs, *map(real_path, (study.folder / RUNS).glob("*/"))}:
-        if store.holds_run(folder):
-            with store.reading(folder) as stored:
+        if run_folder.holds_run(folder):
+            with run_folder.reading(folder) as stored:
                 spent += spent_in(stored, tariffs.get(folder))
     whole = Budget(cap=cap, spent=spent, name="the study's --max-cost")
     part = max(0.0, cap - whole.spent) / (sum(costs.values()) or 1.0)
@@ -134,7 +134,7 @@ def _in_turn(
                     model = model or stack.enter_context(
                         opened_model(run.described.name, run.options, dry_run=False)
                     )
-                    with store.writing(run.folder) as stored:
+                    with run_folder.writing(run.folder) as stored:
                         if carry_out(run.job, model, stored, budgets[run], ending.interrupted):
                             ending.failures.pop(run, None)
                         else:

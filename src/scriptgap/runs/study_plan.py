@@ -18,7 +18,7 @@ from scriptgap.models.batches import batching
 from scriptgap.models.protocol import Model, Setting, answers_by, identity_of
 from scriptgap.models.registry import is_local
 from scriptgap.options import HostedOptions, LocalOptions, RunOptions
-from scriptgap.runs import store
+from scriptgap.runs import run_folder
 from scriptgap.runs.budget import Tariff
 from scriptgap.runs.estimate import Estimate, estimate
 from scriptgap.runs.job import (
@@ -31,6 +31,7 @@ from scriptgap.runs.job import (
     refused_options,
 )
 from scriptgap.runs.planner import choose_experiments
+from scriptgap.runs.store import to_json
 from scriptgap.runs.study_file import Listed, StudyFile
 
 RUNS = "runs"
@@ -254,7 +255,7 @@ def _in_own_folders(runs: Sequence[StudyRun]) -> list[StudyRun]:
         setting = _setting(run.job.settings, identity_of(run.described))
         apart = run.folder.with_name(f"{run.folder.name}_{setting}")
         if out := run.options.get("out"):
-            run = replace(run, folder=store.place_of(out))
+            run = replace(run, folder=run_folder.place_of(out))
         elif apart.exists() or (uses[run.folder] > 1 and _stored_setting(run.folder) != setting):
             run = replace(run, folder=apart)
         placed.append(run)
@@ -285,7 +286,7 @@ def _in_earlier_folders(runs: Sequence[StudyRun], parent: Path) -> list[StudyRun
 def _resumes(run: StudyRun) -> bool:
     """Whether most of the replies behind the folder's figures are to this run's requests."""
     with suppress(ScriptgapError):
-        with store.reading(run.folder) as stored:
+        with run_folder.reading(run.folder) as stored:
             plan = stored.plan()
         # Planning is slow, so first pass over the folders of other models.
         if plan and plan.entries[0].model == run.described.name:
@@ -295,12 +296,12 @@ def _resumes(run: StudyRun) -> bool:
 
 
 def _setting(settings: Settings, identity: Mapping[str, Setting] | None) -> str:
-    return hashlib.sha256(store.to_json([asdict(settings), identity]).encode()).hexdigest()[:8]
+    return hashlib.sha256(to_json([asdict(settings), identity]).encode()).hexdigest()[:8]
 
 
 def _stored_setting(folder: Path) -> str | None:
-    if not store.holds_run(folder):
+    if not run_folder.holds_run(folder):
         return None
-    with store.reading(folder) as stored:
+    with run_folder.reading(folder) as stored:
         plan = stored.plan()
     return _setting(plan.settings, plan.identity) if plan else None

@@ -86,16 +86,16 @@ class Caller:
     def as_reply(self, key: str, sent: Sent, completion: Completion) -> Reply:
         return Reply(
             key=key,
-            text=_storable(completion.text),
+            text=_redacted(completion.text),
             stop=completion.stop,
             input_tokens=completion.input_tokens,
             output_tokens=completion.output_tokens,
             cached_tokens=completion.cached_tokens,
             cache_write_tokens=completion.cache_write_tokens,
             reasoning_tokens=completion.reasoning_tokens,
-            served_model=completion.served_model and _storable(completion.served_model),
+            served_model=completion.served_model and _redacted(completion.served_model),
             sent=sent,
-            ending=completion.ending and _storable(completion.ending),
+            ending=completion.ending and _redacted(completion.ending),
         )
 
     def reason_to_stop(self, kind: FailureKind) -> str | None:
@@ -117,6 +117,6 @@ class Caller:
         return None
 
 
-def _storable(text: str) -> str:
+def _redacted(text: str) -> str:
     """JSON can carry half a surrogate pair, as when the cap falls inside one; UTF-8 cannot."""
     return redact_reply(text.encode(errors="replace").decode())
