@@ -1,7 +1,5 @@
 """The command as its own process: in any locale and folder, and without the extras."""
 
-import hashlib
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -90,7 +88,22 @@ def test_the_demo_finds_no_gap_in_a_script_blind_model(served):
     assert metric(result, "accuracy", script="gurmukhi")["value"] == 0.25
     assert metric(result, "sdi", "ocr", condition="roman")["value"] == 0
     assert result["verdict"].startswith("The model is at chance in every script:")
-    # The first release drew these very wordings. Others would ask its stored replies again.
-    items = json.loads(Path("runs/demo/demo-pa/benchmark.json").read_text("utf-8"))
-    wordings = json.dumps([[item["id"], item["scripts"]] for item in items])
-    assert hashlib.sha256(wordings.encode()).hexdigest()[:16] == "7dcc856bf1e0a50b"
+
+
+def test_the_demo_keeps_a_benchmark_of_other_wording_and_asks_nothing_again():
+    file = Path("runs/demo/demo-pa/benchmark.json")
+    with serve(first_option) as server:
+        command = ["demo", "--limit", "4", "--model", "openai/any", "--base-url", server.url]
+        assert "keeps" not in cli(*command).stderr
+        # Stand in for an earlier release, which drew other questions and stored their replies.
+        earlier = file.read_text("utf-8").replace('"question": "', '"question": "1. ')
+        file.write_text(earlier, "utf-8")
+        asked_again = cli("run", file, *command[1:], "--out", "runs/demo")
+        assert "their wording changed" in asked_again.stderr
+        server.calls.clear()
+
+        resumed = cli(*command)
+
+    assert (resumed.exit_code, server.calls) == (0, [])
+    assert "Today's wording differs: to get it, choose another --out" in resumed.stderr
+    assert file.read_text("utf-8") == earlier

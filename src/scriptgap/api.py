@@ -11,8 +11,8 @@ from scriptgap.analysis.gate import judge_release, require_fraction
 from scriptgap.analysis.overview import Place
 from scriptgap.authoring.audit import Audit, audit
 from scriptgap.authoring.convert import Converted, convert
+from scriptgap.authoring.demo import demo_benchmark
 from scriptgap.authoring.generate import Generated, generate
-from scriptgap.authoring.generate.kinds import VOCABULARY
 from scriptgap.authoring.importing import Imported, import_benchmark
 from scriptgap.authoring.review import (
     Agreement,
@@ -25,12 +25,10 @@ from scriptgap.benchmarks.loading import load_benchmark
 from scriptgap.benchmarks.sampling import sample
 from scriptgap.errors import InputError, RunStopped, ScriptgapError
 from scriptgap.experiments.records import Metric, Outcome, Settings
-from scriptgap.files import limits
 from scriptgap.files.paths import user_path
 from scriptgap.files.pictures import Picture
 from scriptgap.importers.sources import Files, given_files
-from scriptgap.languages.folders import DATA
-from scriptgap.languages.registry import language_folder, load_language
+from scriptgap.languages.registry import load_language
 from scriptgap.languages.transliterate.directions import transliterate
 from scriptgap.models.protocol import Failure, Message, Model, Reply, Request, answers_by
 from scriptgap.models.registry import is_local
@@ -95,9 +93,6 @@ __all__ = [
 
 DEMO_MODEL = "hf/google/siglip2-base-patch16-224"
 DEMO_LANGUAGE = "pa"
-# What a chat model is asked.
-DEMO_ITEMS = 96
-DEMO_KINDS = ("naming", "colour", "counting", "sign")
 _PAGE = "report.html"
 
 log = logging.getLogger("scriptgap")
@@ -364,29 +359,27 @@ def demo(
     """Draw a small benchmark, by default in Punjabi, and run a model on it.
 
     A dual encoder, as the default model is, gets each picture word once, and then the remedies.
-    A chat model gets questions of several kinds, and signs to read.
+    A chat model gets questions of several kinds, and signs to read. Repeating a call resumes
+    its run, on the benchmark that is in its folder.
     """
     model, language = model or DEMO_MODEL, language or DEMO_LANGUAGE
     code = load_language(language).code
     folder = user_path(out or ("runs/demo" if code == DEMO_LANGUAGE else f"runs/demo-{code}"))
-    if language_folder(language).parent == DATA:
-        log.info("The demo's wording is model-labelled: no speaker has checked it.")
     options = RunOptions(limit=limit, out=folder, base_url=base_url, progress=progress)
     with opened_model(model, options, dry_run=True) as opened:
         is_encoder = answers_by(opened)[0] == "similarity"
+    benchmark = demo_benchmark(language, folder, for_encoder=is_encoder)
     if is_encoder:
         options["remedies"] = "all"
-        drawn = generate(language, limits.ITEMS, folder / f"words-{code}", kinds=VOCABULARY)
-        return run(drawn.path, model, **options)
+        return run(benchmark, model, **options)
 
-    drawn = generate(language, DEMO_ITEMS, folder / f"demo-{code}", kinds=DEMO_KINDS)
-    items = sample(load_benchmark(drawn.path).items, limit, Settings().seed)
+    items = sample(load_benchmark(benchmark).items, limit, Settings().seed)
     # A small sample may hold no sign.
     options["experiments"] = "ocr" if any(item.image_script for item in items) else "gap"
     if isinstance(model, str) and is_local(model):
         # Tiling would make 17 tiles of each picture.
         options["tiling"] = False
-    return run(drawn.path, model, **options)
+    return run(benchmark, model, **options)
 
 
 def _page_of(run: Path) -> Path:

@@ -20,8 +20,7 @@ from scriptgap.languages.lexicon import Word
 # Words are spread evenly by choosing among puzzles: this many new ones each time, and those left.
 _CHOICE = 6
 _MOST_WAITING = 500
-# Up to this many items, few words repeat, and puzzles are taken as they come. That also keeps the
-# items of a chat model's demo, and so its stored replies, the same from release to release.
+# Up to this many items, few words repeat, and puzzles are taken as they come.
 _FEW_ITEMS = 100
 
 
