@@ -78,15 +78,15 @@ def test_run_drops_a_faulty_item_and_names_it(tmp_path):
 @pytest.mark.parametrize("translated", [False, True])
 def test_sib200_and_whether_its_scripts_are_translations(translated):
     lengths = random.Random(0)
-    for tag, word in (("kaz_Cyrl", "сөз "), ("kaz_Latn", "söz ")):
+    for tag, word in (("tat_Cyrl", "сөз "), ("tat_Latn", "söz ")):
         more = [lengths.randrange(8) * translated for _ in range(30)]
         rows = [f"{n}\ttravel\t{word * (15 + n % 5 + more[n])}\n" for n in range(30)]
         write(f"{tag}/test.tsv", "index_id\tcategory\ttext\n" + "".join(rows))
         write(f"{tag}/train.tsv", "index_id\tcategory\ttext\n99\thealth\tx\n")
-    done = import_benchmark(["kaz_Cyrl", "kaz_Latn"], "out.json")
+    done = import_benchmark(["tat_Cyrl", "tat_Latn"], "out.json")
     assert (done.items, answers()["3"]) == (30, ["travel", "travel"])
     assert any("translations" in note for note in done.notes) == translated
-    assert find_script(done.scripts, "kk-Cyrl") == "kaz_Cyrl"
+    assert find_script(done.scripts, "tt-Cyrl") == "tat_Cyrl"
 
 
 def test_the_two_mmlus_and_a_letter_that_is_also_an_option():

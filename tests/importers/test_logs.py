@@ -132,11 +132,11 @@ def test_rows_in_another_order_are_not_paired_by_number():
 def test_a_script_may_be_given_and_two_languages_are_no_two_scripts():
     Path("logs").mkdir()
     for path in samples("say"):
-        for language in ("srp", "kaz"):
+        for language in ("srp", "tat"):
             shutil.copy(path, Path("logs") / path.name.replace("srp", language))
     with pytest.raises(InputError, match="several languages"):
         scriptgap.score("logs")
-    assert scriptgap.score("logs", language="kk").evaluations[0].scripts == ("kaz_Cyrl", "kaz_Latn")
+    assert scriptgap.score("logs", language="tt").evaluations[0].scripts == ("tat_Cyrl", "tat_Latn")
     one, two = (shutil.copy(path, f"{n}.jsonl") for n, path in enumerate(samples("say")))
     assert "nothing names its script" in cli("score", one, two).stderr
     result = cli("score", f"cyrillic={one}", f"latin={two}", "--json").json
@@ -216,8 +216,8 @@ def test_vlmevalkits_judged_table_supersedes_its_predictions():
     [
         ("belebele_ace_Arab", ("belebele", "ace_Arab")),
         ("sib-zho-Hant-v2", ("sib-v2", "zho_Hant")),
-        ("qa_thai_kaz_Cyrl_dev", ("qa_thai_dev", "kaz_Cyrl")),
-        ("kaz_cyrl", ("", "kaz_Cyrl")),
+        ("qa_thai_tat_Cyrl_dev", ("qa_thai_dev", "tat_Cyrl")),
+        ("tat_cyrl", ("", "tat_Cyrl")),
         ("my_test_file", ("my_test_file", None)),
     ],
 )

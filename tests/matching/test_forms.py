@@ -171,7 +171,7 @@ def test_a_fixed_spelling_has_no_variants():
         ("it,alma", "Incorrect: alma. Answer: İT", 0),
     ],
 )
-@pytest.mark.parametrize("names", [("kk-Cyrl", "kk-Latn"), ("azb_Arab", "azj_Latn")])
+@pytest.mark.parametrize("names", [("tt-Cyrl", "tt-Latn"), ("azb_Arab", "azj_Latn")])
 def test_case_follows_the_languages_tag(names, options, reply, choice):
     assert read(reply, options, resolve_language(None, names)) == (choice, False)
 

@@ -89,7 +89,7 @@ def test_instructions_are_parallel():
         ("cyrillic mongolian", "und", "ltr ltr"),
         ("cyrillic latin arabic", "und", "ltr ltr rtl"),
         ("kas_Arab kas_Deva", "kas", "rtl ltr"),
-        ("uz-Cyrl uz-Latn", "uz", "ltr ltr"),
+        ("tt-Cyrl tt-Latn", "tt", "ltr ltr"),
     ],
 )
 def test_the_language_is_inferred_only_where_the_names_tell_it(names, code, directions):
@@ -99,8 +99,8 @@ def test_the_language_is_inferred_only_where_the_names_tell_it(names, code, dire
 
 
 def test_a_declared_language_overrides_the_names():
-    language = resolve_language("kk", ["cyrillic", "latin"])
-    assert (language.code, language.scripts["latin"].reasoning) == ("kk", None)
+    language = resolve_language("tt", ["cyrillic", "latin"])
+    assert (language.code, language.scripts["latin"].reasoning) == ("tt", None)
     assert resolve_language("Punjabi", ["devanagari", "roman"]).scripts["roman"].tag == "pa-Latn"
 
 

@@ -253,12 +253,12 @@ def test_the_main_cause_is_two_clicks_away_and_its_view_can_be_sent_and_printed(
 
 
 def test_scores_in_two_languages_lead_to_their_items_and_claim_no_cause(visit, tmp_path):
-    for name, weak, lost in (("sr", "srp_Cyrl", 3), ("kk", "kaz_Cyrl", 20)):
+    for name, weak, lost in (("sr", "srp_Cyrl", 3), ("tt", "tat_Cyrl", 20)):
         rows = [f"m,{n},{weak},{n >= lost}\nm,{n},{weak[:4]}Latn,1" for n in range(40)]
         table = tmp_path / f"{name}.csv"
         table.write_text("\n".join(["model,id,script,correct", *rows]), encoding="utf-8")
         scriptgap.score(table, out=tmp_path / name)
-    page = visit(scriptgap.report([tmp_path / "sr", tmp_path / "kk"], out=tmp_path / "both"))
+    page = visit(scriptgap.report([tmp_path / "sr", tmp_path / "tt"], out=tmp_path / "both"))
     page.locator("#overview").get_by_role("link", name="50.0").click()
     page.get_by_role("link", name="replies that the source judged wrong, on 20 items").click()
     expect(page.locator("#count")).to_have_text("20 of 40 items")

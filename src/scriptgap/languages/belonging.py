@@ -7,7 +7,7 @@ from itertools import chain
 
 import regex
 
-from scriptgap.languages.folders import GENERAL
+from scriptgap.languages.folders import GENERAL, presumed_languages
 from scriptgap.languages.records import Script
 from scriptgap.languages.transliterate.rules import opencc
 
@@ -42,6 +42,13 @@ def words_of_another_language(texts: Sequence[str], script: Script) -> list[str]
     in_most = sum(not strange.keys().isdisjoint(each) for each in words) > len(words) / 2
     is_telling = (len(strange) >= 2 and share > 0.02) or (in_most and share > 0.2)
     return list(strange) if is_telling else []
+
+
+def telling_letters(script: Script) -> set[str]:
+    """The script's letters that neither a presumed language nor a widespread one has."""
+    alphabets = (each.alphabet for known in presumed_languages() for each in known.scripts.values())
+    letters = set(filter(str.isalpha, script.alphabet))
+    return letters.difference(GENERAL.guesses.widespread_letters, *alphabets)
 
 
 @cache

@@ -32,6 +32,11 @@ class _Subtags(BaseModel):
     romanised: list[str]
 
 
+class _Guesses(BaseModel):
+    presumed: list[str]
+    widespread_letters: str
+
+
 class GeneralRules(BaseModel):
     """What holds whatever the language."""
 
@@ -41,6 +46,7 @@ class GeneralRules(BaseModel):
     lookalikes: dict[str, str]
     iso15924: _Iso15924
     subtags: _Subtags
+    guesses: _Guesses
     romanised: list[tuple[str, str]]
     no_article: frozenset[str]
     cues: Cues
@@ -51,8 +57,33 @@ GENERAL = GeneralRules(**tomllib.loads((DATA / "general.toml").read_text(encodin
 
 
 @cache
+def bundled_names() -> dict[str, list[str]]:
+    """Each bundled language's code, with all that it is called. Only the files' heads are read."""
+    names = {}
+    for path in sorted(DATA.glob(f"*/{LANGUAGE_FILE}")):
+        head = tomllib.loads(path.read_text(encoding="utf-8").partition("\n[")[0])
+        names[head["code"]] = [head["code"], head["name"], *head.get("aliases", ())]
+    return names
+
+
+@cache
+def bundled_language(code: str) -> Language:
+    return read_language(DATA / code)
+
+
 def bundled_languages() -> tuple[Language, ...]:
-    return tuple(read_language(path.parent) for path in sorted(DATA.glob(f"*/{LANGUAGE_FILE}")))
+    return tuple(map(bundled_language, bundled_names()))
+
+
+def presumed_languages() -> tuple[Language, ...]:
+    """The bundled languages that count where nothing names them. `general.toml` says how."""
+    return tuple(map(bundled_language, GENERAL.guesses.presumed))
+
+
+def later_languages() -> tuple[Language, ...]:
+    """The other bundled languages, which count only where something names them."""
+    codes = (code for code in bundled_names() if code not in GENERAL.guesses.presumed)
+    return tuple(map(bundled_language, codes))
 
 
 def split_tag(name: str) -> tuple[str | None, str] | None:

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from itertools import permutations, product
 from math import inf
 
-from scriptgap.languages.folders import bundled_languages
+from scriptgap.languages.folders import presumed_languages
 from scriptgap.languages.neutral import reading_of, readings, speller, words
 from scriptgap.languages.records import Language, Script
 from scriptgap.languages.transliterate.rules import Respell
@@ -46,7 +46,7 @@ def compare_converted(first: str, second: str, convert: Respell, *, exact: bool)
 def has_tables(script: Script) -> bool:
     """Whether the tables were made for this script of its language. Others are read roughly."""
     return any(
-        script.tag == own.tag for each in bundled_languages() for own in each.scripts.values()
+        script.tag == own.tag for each in presumed_languages() for own in each.scripts.values()
     )
 
 

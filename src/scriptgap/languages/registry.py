@@ -10,12 +10,15 @@ import regex
 from scriptgap.errors import InputError
 from scriptgap.files.paths import user_path
 from scriptgap.files.rows import quotes
-from scriptgap.languages.belonging import words_of_another_language
+from scriptgap.languages.belonging import telling_letters, words_of_another_language
 from scriptgap.languages.folders import (
     DATA,
     GENERAL,
     LANGUAGE_FILE,
-    bundled_languages,
+    bundled_language,
+    bundled_names,
+    later_languages,
+    presumed_languages,
     read_language,
     script_defaults,
     split_tag,
@@ -28,15 +31,25 @@ UNDETERMINED = "und"
 UNKNOWN_LANGUAGE = "Unknown language"
 
 
+def bundled_code(code_or_path: str | Path, beside: Path = Path()) -> str | None:
+    """The code of the bundled language that is meant, or None if a user's folder may be.
+
+    A folder so named wins, so that bundling a language takes no user's folder out of use.
+    """
+    code = _bundled_code(code_or_path) if isinstance(code_or_path, str) else None
+    is_shadowed = code not in GENERAL.guesses.presumed and _holds_language(beside / code_or_path)
+    return None if is_shadowed else code
+
+
 def language_folder(code_or_path: str | Path) -> Path:
-    """The folder of a bundled language, or a user's own. A code wins over a folder so named."""
-    if isinstance(code_or_path, str) and (language := _bundled(code_or_path)):
-        return DATA / language.code
+    """The folder of a bundled language, or a user's own."""
+    if code := bundled_code(code_or_path):
+        return DATA / code
     path = user_path(code_or_path)
     folder = path.parent if path.name == LANGUAGE_FILE else path
     if _holds_language(folder):
         return folder
-    codes = ", ".join(language.code for language in bundled_languages())
+    codes = ", ".join(bundled_names())
     raise InputError(
         f"'{code_or_path}' is neither a bundled language ({codes}) "
         f"nor a folder that holds a {LANGUAGE_FILE}."
@@ -53,8 +66,8 @@ def has_folder(code_or_path: str | Path) -> bool:
 
 
 def load_language(code_or_path: str | Path) -> Language:
-    if isinstance(code_or_path, str) and (language := _bundled(code_or_path)):
-        return language
+    if code := bundled_code(code_or_path):
+        return bundled_language(code)
     return read_language(language_folder(code_or_path))
 
 
@@ -92,16 +105,43 @@ def resolve_language(declared: str | Path | None, script_names: Iterable[str]) -
 
 def ruled_out(language: Language, texts: Mapping[str, Sequence[str]]) -> str | None:
     """Why texts, by their scripts' names, are not in the language that those names suggest."""
-    for name, some in texts.items():
-        script = script_called(language, name)
-        # A tag such as sr-Cyrl states the language, which is then no guess.
-        is_guess = not (split_tag(name) or (None,))[0]
-        if script and is_guess and (words := words_of_another_language(some, script)):
+    # A tag such as sr-Cyrl states the language, which is then no guess.
+    if _tagged(texts):
+        return None
+    known = [(name, script) for name in texts if (script := script_called(language, name))]
+    for name, script in known:
+        if words := words_of_another_language(texts[name], script):
+            likely = likely_languages([(script, texts[name]) for name, script in known])
             return (
                 f"The {name} text is not {language.name}, which lacks letters of {quotes(words)}. "
-                "Give its language, or its language folder, with --language."
+                f"{language_advice(likely)}"
             )
     return None
+
+
+def likely_languages(texts: Sequence[tuple[Script, Sequence[str]]]) -> list[Language]:
+    """The bundled languages that are never presumed, but whose own letters some texts show.
+
+    Neighbours share most letters, so this is enough to suggest a language, and not to choose it.
+    """
+
+    def is_shown(language: Language) -> bool:
+        own = {_script_code(each.tag): each for each in language.scripts.values()}
+        shown = False
+        for guessed, some in texts:
+            script = own.get(_script_code(guessed.tag))
+            if script is None or words_of_another_language(some, script):
+                return False
+            shown = shown or not telling_letters(script).isdisjoint("".join(some).lower())
+        return shown
+
+    return list(filter(is_shown, later_languages()))
+
+
+def language_advice(likely: Sequence[Language]) -> str:
+    fitting = " or ".join(f"{each.name} (--language {each.code})" for each in likely)
+    hint = f" Its letters fit {fitting}." if likely else ""
+    return f"Give its language, or its language folder, with --language.{hint}"
 
 
 def canonical_script_name(name: str) -> str:
@@ -141,8 +181,7 @@ def find_script(names: Iterable[str], wanted: str, language: Language | None = N
 @cache
 def language_code(code: str) -> str:
     """One code for all of a language's: kk for kaz, and hi for the bundled Hindi-Urdu's urd."""
-    language = _bundled(code)
-    return language.code if language else short_code(code)
+    return _bundled_code(code) or short_code(code)
 
 
 def short_code(code: str) -> str:
@@ -171,10 +210,24 @@ def _codes(language: Language) -> set[str]:
     return {_key(code) for code in (language.code, language.name, *language.aliases)}
 
 
-def _bundled(code: str) -> Language | None:
-    tagged = regex.fullmatch(r"([A-Za-z]{2,3})(?:[-_](?:[A-Z][a-z]{3}|[A-Z]{2}))+", code)
-    key = _key(tagged[1] if tagged else code)
-    return next((language for language in bundled_languages() if key in _codes(language)), None)
+def _bundled_code(called: str) -> str | None:
+    tagged = regex.fullmatch(r"([A-Za-z]{2,3})(?:[-_](?:[A-Z][a-z]{3}|[A-Z]{2}))+", called)
+    return _codes_by_name().get(_key(tagged[1] if tagged else called))
+
+
+@cache
+def _codes_by_name() -> dict[str, str]:
+    return {_key(name): code for code, names in bundled_names().items() for name in names}
+
+
+def _bundled(called: str) -> Language | None:
+    code = _bundled_code(called)
+    return bundled_language(code) if code else None
+
+
+def _tagged(names: Iterable[str]) -> set[str]:
+    """The languages that the tags among some scripts' names state."""
+    return {tag[0] for name in names if (tag := split_tag(name)) and tag[0]}
 
 
 def _holds_language(folder: Path) -> bool:
@@ -185,7 +238,7 @@ def _declared(declared: str | Path) -> Language:
     if isinstance(declared, str):
         declared = declared.strip()
         is_path = regex.search(r"[/\\.~]", declared) or _holds_language(Path(declared))
-        if not is_path and not _bundled(declared):
+        if not is_path and not _bundled_code(declared):
             is_code = regex.fullmatch(r"[A-Za-z]{2,3}", declared)
             code = declared.lower() if is_code else UNDETERMINED
             return Language(code=code, name=declared, scripts={})
@@ -193,20 +246,34 @@ def _declared(declared: str | Path) -> Language:
 
 
 def _inferred(names: Sequence[str]) -> Language:
-    """The one bundled language that has all these scripts, or at least two and the most."""
-    tagged = {tag[0] for name in names if (tag := split_tag(name)) and tag[0]}
-    candidates = [language for language in bundled_languages() if tagged <= _codes(language)]
+    """The language that scripts' names tell: by a tag, or as the one that has those scripts."""
+    if tagged := _tagged(names):
+        if len(set(map(language_code, tagged))) == 1:
+            stated = min(tagged)
+            return _bundled(stated) or Language(code=stated, name=stated, scripts={})
+    elif found := _best_fitting(presumed_languages(), names) or _told_by_own_name(names):
+        return found
+    return Language(code=UNDETERMINED, name=UNKNOWN_LANGUAGE, scripts={})
+
+
+def _told_by_own_name(names: Sequence[str]) -> Language | None:
+    """A language that is not presumed takes a name that no presumed one has for a script."""
+    own = [n for n in names if not any(script_called(each, n) for each in presumed_languages())]
+    if not own:
+        return None
+    called = [each for each in later_languages() if any(script_called(each, n) for n in own)]
+    return _best_fitting(called, names)
+
+
+def _best_fitting(candidates: Sequence[Language], names: Sequence[str]) -> Language | None:
+    """The one language that has all these scripts, or at least two and the most."""
     by_name = [sum(_key(name) in each.scripts for name in names) for each in candidates]
     by_alias = [sum(bool(script_called(each, name)) for name in names) for each in candidates]
-    if tagged and len(candidates) == 1:
-        return candidates[0]
     for counts, needed in ((by_name, len(names)), (by_alias, len(names)), (by_name, 2)):
         best = max(counts, default=0)
         if best >= max(needed, 1) and counts.count(best) == 1:
             return candidates[counts.index(best)]
-    if len(set(map(short_code, tagged))) == 1:
-        return Language(code=min(tagged), name=min(tagged), scripts={})
-    return Language(code=UNDETERMINED, name=UNKNOWN_LANGUAGE, scripts={})
+    return None
 
 
 def script_called(language: Language, name: str) -> Script | None:

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 import regex
 
-from scriptgap.languages.folders import DATA, GENERAL, bundled_languages
+from scriptgap.languages.folders import DATA, GENERAL, presumed_languages
 from scriptgap.languages.records import Cues, Language, Script
 
 # Forms that differ from a plain letter in shape alone. NFKC would also turn 2² into 22.
@@ -193,7 +193,7 @@ _script_table = cache(_ScriptTable)
 def _is_english(text: str, language: Language, latin_scripts: list[Script]) -> bool:
     english, own = _known_words(GENERAL.cues), _known_words(language.cues)
     if not own:
-        own = own.union(*(_known_words(pack.cues) for pack in bundled_languages()))
+        own = own.union(*(_known_words(pack.cues) for pack in presumed_languages()))
     words = _LATIN_WORD.findall(text.casefold())
     known = [word for word in words if word in english or word in own]
     for_english, for_own = (sum(word not in other for word in known) for other in (own, english))

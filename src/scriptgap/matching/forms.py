@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from scriptgap.languages.casing import subtags
-from scriptgap.languages.folders import GENERAL, bundled_languages
+from scriptgap.languages.folders import GENERAL, presumed_languages
 from scriptgap.languages.memo import WordMemo
 from scriptgap.languages.records import Language
 from scriptgap.languages.text import spellings, unaccented
@@ -23,9 +23,9 @@ class Numbers:
 
     def __init__(self, language: Language, spelling: Spelling) -> None:
         # A stored run may be older than its language's number words, or name no language.
-        packs = [pack for pack in bundled_languages() if pack.code == language.code]
+        packs = [pack for pack in presumed_languages() if pack.code == language.code]
         if not packs and not language.numbers:
-            packs = list(bundled_languages())
+            packs = list(presumed_languages())
         values: dict[Phrase, str] = {}
         for numbers in (GENERAL.numbers, *(pack.numbers for pack in packs), language.numbers):
             for value, entry in numbers.items():

@@ -16,8 +16,7 @@ from scriptgap.benchmarks.sources import downloaded_split
 from scriptgap.errors import InputError
 from scriptgap.files.paths import real_path, user_path
 from scriptgap.files.text import read_text
-from scriptgap.languages.folders import DATA
-from scriptgap.languages.registry import has_folder, language_folder
+from scriptgap.languages.registry import bundled_code
 from scriptgap.models.registry import LOCAL, is_local
 from scriptgap.options import RunOptions
 
@@ -137,7 +136,7 @@ def _read(options: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _is_code(language: str, folder: Path) -> bool:
-    bundled = has_folder(language) and language_folder(language).parent == DATA
+    bundled = bundled_code(language, folder) is not None
     return bundled or not (os.sep in language or (folder / user_path(language)).exists())
 
 

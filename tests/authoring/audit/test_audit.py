@@ -84,7 +84,7 @@ def test_planted_wordings(tmp_path, changes, wanted):
         ({"cyrillic": "Шта?|конј|улје", "latin": "Šta?|konj|ulje"}, {"split_letter"}),
         ({"cyrillic": "Шта?|коњ|инјекција", "latin": "Šta?|konj|injekcija"}, set()),
         ({"cyrillic": "Бұл не?|мысық|ит", "latin": "Būl ne?|mysyq|it"}, {"unknown_language"}),
-        ({"bengali": "এটা কী?|কুকুর|ঘর", "latin": "eta ki?|kukur|ghor"}, {"equivalence_unchecked"}),
+        ({"tamil": "இது என்ன?|நாய்|வீடு", "latin": "itu enna?|nay|vitu"}, {"equivalence_unchecked"}),
     ],
 )
 def test_other_languages(tmp_path, texts, wanted):

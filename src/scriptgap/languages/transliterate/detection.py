@@ -5,12 +5,15 @@ from pathlib import Path
 
 from scriptgap.errors import InputError
 from scriptgap.languages.belonging import foreign_letters
-from scriptgap.languages.folders import bundled_languages
+from scriptgap.languages.folders import bundled_languages, presumed_languages, split_tag
 from scriptgap.languages.neutral import words
 from scriptgap.languages.records import Language
 from scriptgap.languages.registry import (
     described,
+    language_advice,
+    likely_languages,
     load_language,
+    resolve_language,
     ruled_out,
     script_called,
     with_bridge,
@@ -37,12 +40,13 @@ def detect_script(text: str, target: str, language: str | Path | None) -> Detect
         return None
     sample = text[next(n for n, each in enumerate(text) if each.isalpha()) :][:_SAMPLE]
     ranked, causes = [], []
-    for each in candidates:
+    # The presumed languages come first, and so do their reasons.
+    for each in sorted(candidates, key=lambda each: each not in presumed_languages()):
         if (script := _script_of(sample, with_bridge(each), target)) is None:
             continue
         if script_called(with_bridge(each), target) == with_bridge(each).scripts[script]:
             return None
-        if language is None and (cause := ruled_out(each, {script: sample.split("\n")})):
+        if language is None and (cause := _doubt(sample.split("\n"), each, script, target)):
             causes.append(cause)
         else:
             ranked.append((_likelihood(sample, each, target), each, script))
@@ -55,6 +59,22 @@ def detect_script(text: str, target: str, language: str | Path | None) -> Detect
         ways = " or ".join(f"{script} (--language {each.code})" for each, script in best)
         raise InputError(f"The text may be in {ways}. Say which.")
     return Detected(code=best[0][0].code, script=best[0][1])
+
+
+def _doubt(lines: list[str], language: Language, name: str, target: str) -> str | None:
+    """Why text in one of a language's scripts is not taken to be in that language."""
+    script = with_bridge(language).scripts[name]
+    likely = likely_languages([(script, lines)])
+    if language in presumed_languages():
+        # With no alphabet to rule it out, a language yields to one whose letters the text shows.
+        is_told = bool(script.alphabet) or not likely
+    else:
+        # The letters show a writing system, such as Arab, and not the language's name for it.
+        system = (split_tag(script.tag) or (None, name))[1]
+        is_told = resolve_language(None, [system, target]).code == language.code
+    if is_told:
+        return ruled_out(language, {name: lines})
+    return f"The scripts do not tell which language the text is in. {language_advice(likely)}"
 
 
 def _script_of(text: str, language: Language, target: str) -> str | None:

@@ -14,9 +14,16 @@ from scriptgap.errors import InputError
 from scriptgap.files import limits
 from scriptgap.files.paths import user_path
 from scriptgap.languages.casing import casing_of
-from scriptgap.languages.folders import DATA, bundled_languages, split_tag
+from scriptgap.languages.folders import (
+    DATA,
+    bundled_languages,
+    bundled_names,
+    presumed_languages,
+    split_tag,
+)
 from scriptgap.languages.records import Language
 from scriptgap.languages.registry import (
+    bundled_code,
     described,
     find_script,
     language_folder,
@@ -238,7 +245,7 @@ def _way(
     source: str, target: str, language: str | Path | None, corpus: str | Path | None
 ) -> tuple[Direction, Converter]:
     # A user's table may be edited between two calls, so only ours are kept.
-    if language is not None and all(language != each.code for each in bundled_languages()):
+    if language is not None and not bundled_code(language):
         return _kept_way.__wrapped__(source, target, language, corpus, None)
     if corpus is None:
         return _kept_way(source, target, language, None, None)
@@ -262,10 +269,9 @@ def _kept_way(
 
 def _language_of(source: str, target: str) -> str:
     """The code of the one bundled language that has both scripts, if need be as its bridge."""
-    codes = [each.code for each in bundled_languages()]
-    if (code := resolve_language(None, [source, target]).code) in codes:
+    if (code := resolve_language(None, [source, target]).code) in bundled_names():
         return code
-    bridged = [with_bridge(each) for each in bundled_languages() if each.bridge]
+    bridged = [with_bridge(each) for each in presumed_languages() if each.bridge]
     fitting = [
         each.code for each in bridged if all(script_called(each, name) for name in (source, target))
     ]

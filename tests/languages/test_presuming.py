@@ -1,0 +1,141 @@
+"""Which language is assumed where nothing names it, however many are bundled."""
+
+import shutil
+
+import pytest
+from support.languages import write_kazakh
+
+from scriptgap import InputError, transliterate
+from scriptgap.languages import folders, registry
+from scriptgap.languages.registry import load_language, resolve_language
+from scriptgap.languages.transliterate.detection import detect_script
+
+RUSSIAN = "абвгдеёжзийклмнопрстуфхцчшъьэюя"
+LATIN = "abcdefghijklmnopqrstuvwxyz"
+STAND_INS = {
+    "uz": ("Uzbek", {"latin": ("Latn", LATIN), "cyrillic": ("Cyrl", f"{RUSSIAN}ўқғҳ")}),
+    "kk": ("Kazakh", {"cyrillic": ("Cyrl", f"{RUSSIAN}щыәғқңөұүһі"), "latin": ("Latn", "")}),
+    "ug": (
+        "Uyghur",
+        {
+            "arabic": ("Arab", "ئاەبپتجچخدرزژسشغفقكگڭلمنھوۇۆۈۋېىي"),
+            "latin": ("Latn", f"{LATIN}ëöü"),
+            "cyrillic": ("Cyrl", f"{RUSSIAN}әғҗқңөүһ"),
+        },
+    ),
+    "ms": (
+        "Malay",
+        {"rumi": ("Latn", LATIN), "jawi": ("Arab", "ابتةثجچحخدذرزسشصضطظعغڠفڤقکݢلمنوۏهءيىڽ")},
+    ),
+    "bn": (
+        "Bengali",
+        {
+            "bengali": ("Beng", "অআইঈউঊঋএঐওঔকখগঘঙচছজঝঞটঠডঢণতথদধনপফবভমযরলশষসহৎ"),
+            "roman": ("Latn", ""),
+        },
+    ),
+}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _ten_languages(tmp_path_factory):
+    """Small folders stand in for those that are not bundled."""
+    data = tmp_path_factory.mktemp("data")
+    for code, (name, scripts) in STAND_INS.items():
+        text = f'code = "{code}"\nname = "{name}"\n'
+        for script, (system, letters) in scripts.items():
+            aliases = {"rumi": ["latin"], "jawi": ["arabic"], "roman": ["latin"]}.get(script, [])
+            text += f'[scripts.{script}]\ntag = "{code}-{system}"\nalphabet = "{letters}"\n'
+            text += f"aliases = {aliases}\n"
+        (data / code).mkdir()
+        (data / code / "language.toml").write_text(text, "utf-8")
+    shutil.copytree(folders.DATA, data, dirs_exist_ok=True)
+    kept = folders.bundled_names, registry._codes_by_name, registry.language_code
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(folders, "DATA", data)
+        for each in kept:
+            each.cache_clear()
+        yield
+    for each in kept:
+        each.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("names", "code"),
+    [
+        ("cyrillic latin", "sr"),
+        ("cyrillic roman", "sr"),
+        ("cyrillic", "sr"),
+        ("latin arabic", "ku"),
+        ("cyrillic latin arabic", "und"),
+        ("cyrillic latin arabic mongolian", "und"),
+        ("cyrillic arabic", "und"),
+        ("rumi jawi", "ms"),
+        ("latin jawi", "ms"),
+        ("bengali roman", "bn"),
+        ("bengali meetei", "und"),
+        ("kk-Cyrl latin", "kk"),
+        ("uz-Cyrl kk-Cyrl", "und"),
+        ("asm_Beng asm_Latn", "asm"),
+    ],
+)
+def test_shared_names_point_to_the_presumed_languages_alone(names, code):
+    assert resolve_language(None, names.split()).code == code
+
+
+@pytest.mark.parametrize("told", [True, False], ids=["from", "detected"])
+@pytest.mark.parametrize(
+    ("text", "source", "likely"),
+    [
+        ("Бұл мысық па, әлде жылқы ма?", "cyrillic", ["kk"]),
+        ("Бу қайси ҳайвон, қўйми?", "cyrillic", ["uz"]),
+        ("بۇ مۈشۈكمۇ ياكى ئېيىقمۇ؟", "arabic", ["ug"]),
+        ("کوچيڠ دان انجيڠ ݢاجه", "arabic", ["ms"]),
+        ("Это рыжая мышь или ёжик?", "cyrillic", []),
+        ("Бу нинди җәнлек, мәчеме?", "cyrillic", []),
+        ("Бул кайсы жаныбар, түлкүбү же төөбү?", "cyrillic", []),
+        ("Това е ябълка или къща?", "cyrillic", []),
+    ],
+)
+def test_other_letters_are_refused_and_only_telling_ones_name_a_language(
+    text, source, likely, told
+):
+    with pytest.raises(InputError, match="with --language") as refused:
+        transliterate(text, source if told else None, "latin")
+    assert [code for code in STAND_INS if f"--language {code}" in str(refused.value)] == likely
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "code"),
+    [
+        ("мачка", "latin", "sr"),
+        ("mačka", "cyrillic", "sr"),
+        ("мысық", "kk-Latn", "kk"),
+        ("kucing", "jawi", "ms"),
+        ("کوچيڠ", "rumi", "ms"),
+        ("এটা বিড়াল", "roman", "bn"),
+    ],
+)
+def test_the_text_and_the_target_tell_the_language(text, target, code):
+    assert detect_script(text, target, None).code == code
+
+
+@pytest.mark.parametrize("text", ["این گربه است", "هذه قطة صغيرة", "এইটো মেকুৰী নে কুকুৰ?"])
+def test_a_neighbours_text_is_taken_for_no_later_language(text):
+    try:
+        said = f"--language {detect_script(text, 'latin', None).code}"
+    except InputError as error:
+        said = str(error)
+    assert not any(f"--language {code}" in said for code in STAND_INS)
+
+
+@pytest.mark.parametrize("name", ["kk", "kazakh"])
+def test_a_users_folder_wins_over_a_later_language_so_named(tmp_path, name):
+    (tmp_path / name).mkdir()
+    assert load_language(name).scripts["cyrillic"].alphabet
+    write_kazakh(tmp_path / name)
+    assert not resolve_language(name, ["cyrillic", "latin"]).scripts["cyrillic"].alphabet
+    assert transliterate("мысық", "cyrillic", "latin", language=name) == "mysyq"
+
+    (tmp_path / name).rename("sr")
+    assert load_language("sr").name == "Serbian"
