@@ -13,6 +13,7 @@ AnswerBy = Literal["text", "likelihood", "similarity"]
 
 
 class Flag(NamedTuple):
+    # The command line fills in {experiments} and {remedies}.
     help: str
     metavar: str | None = None
 
@@ -51,11 +52,11 @@ class RunOptions(ModelOptions, total=False):
     progress: bool
     experiments: Annotated[
         str | Sequence[str] | None,
-        Flag("Any of gap,blind,fewshot,ocr,cot,order, or all. gap always runs.", "NAMES"),
+        Flag("Any of {experiments}, or all. gap always runs.", "NAMES"),
     ]
     remedies: Annotated[
         str | Sequence[str] | None,
-        Flag("Try any of pivot,both,vote,rewrite, or all, and measure what they gain.", "NAMES"),
+        Flag("Try any of {remedies}, or all, and measure what they gain.", "NAMES"),
     ]
     pivot: Annotated[
         str | None,
@@ -79,7 +80,10 @@ class RunOptions(ModelOptions, total=False):
     ]
     caption: Annotated[
         str | None,
-        Flag("A dual encoder's text: {option} by default, and {question} may be used.", "TEMPLATE"),
+        Flag(
+            "A dual encoder's text: {{option}} by default, and {{question}} may be used.",
+            "TEMPLATE",
+        ),
     ]
     seed: Annotated[
         int | None, Flag("For the sample, option order and examples: 0, or 42 under paper.", "N")

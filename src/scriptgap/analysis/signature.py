@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 
 from scriptgap.benchmarks.writing import item_record
+from scriptgap.experiments.registry import EXPERIMENTS
 from scriptgap.models.hosted.tuning import NO_PENALTY, effort_sent
 from scriptgap.models.protocol import Setting
 from scriptgap.models.served import answering_model, ignores_temperature
@@ -31,10 +32,6 @@ def signature(
 ) -> str:
     """For the model that has these entries."""
     settings, model = plan.settings, entries[0].model
-    # Examples may come from items outside the sample, which only the requests' keys cover.
-    with_examples = sorted(entry.key for entry in entries if entry.experiment == "fewshot")
-    # A remedy's text also depends on word lists and a corpus, and likewise only the keys cover it.
-    remedied = sorted(entry.key for entry in entries if entry.experiment == "remedy")
     parts: dict[str, Setting] = {
         "model": model,
         "served": None if served == model.partition("/")[2] else served,
@@ -59,14 +56,15 @@ def signature(
             if settings.caption
             else _temperature(settings.temperature_asked, sent, answering_model(model, served)),
             "max_tokens": settings.max_tokens,
-            "shots": settings.shots if with_examples else None,
-            "examples": _digest(with_examples) if with_examples else None,
+        }
+        for name, experiment in EXPERIMENTS.items():
+            if keys := sorted(entry.key for entry in entries if entry.experiment == name):
+                parts |= experiment.signature(settings, _digest(keys))
+        parts |= {
             # A server's address is private, but two servers may give one name to two models.
             "server": _digest(plan.identity["endpoint"]) if plan.at_custom_endpoint else None,
             "prompts": _digest(sorted(settings.prompts.items())) if settings.prompts else None,
             "system": settings.system and _digest(settings.system),
-            "pivot": settings.pivot if remedied else None,
-            "remedies": _digest(remedied) if remedied else None,
         }
         if plan.at_custom_endpoint and sent:
             parts |= {name: sent[0].get(name) for name in NO_PENALTY}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperOption
 
+from scriptgap.experiments.names import EXPERIMENT_NAMES, REMEDY_NAMES
 from scriptgap.options import MatcherName, RunOptions
 
 if TYPE_CHECKING:
@@ -46,7 +47,10 @@ class Command(TyperCommand):
 def flag(option: str, *names: str) -> Any:
     """The flag for one of the options of `run`, which other commands may share."""
     [declared] = RunOptions.__annotations__[option].__metadata__
-    return typer.Option(*names, help=declared.help, metavar=declared.metavar, case_sensitive=False)
+    text = declared.help.format(
+        experiments=",".join(EXPERIMENT_NAMES), remedies=",".join(REMEDY_NAMES)
+    )
+    return typer.Option(*names, help=text, metavar=declared.metavar, case_sensitive=False)
 
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result alone, as JSON.")]

@@ -8,8 +8,8 @@ import numpy as np
 
 from scriptgap.benchmarks.items import Item
 from scriptgap.display.blocks import Block, Table, TableCell
-from scriptgap.display.text import Number, counted, p_value, percent, points
-from scriptgap.experiments.experiment import Experiment, Headline
+from scriptgap.display.text import Number, counted, listed, p_value, percent, points
+from scriptgap.experiments.experiment import Clue, Experiment, Headline
 from scriptgap.experiments.figures import Figures, cannot_tell, is_shown, size
 from scriptgap.experiments.gap import compare_scripts, outcome_shares
 from scriptgap.experiments.grid import Cell, Grid
@@ -108,6 +108,33 @@ def sentences(figures: Figures) -> Iterator[str]:
         yield doubt or "The picture is not shown to help in any script."
 
 
+def clues(figures: Figures, weakest: str, strongest: str) -> Iterator[Clue]:
+    weak, strong = figures.label(weakest), figures.label(strongest)
+
+    def shown_behind(metric: str) -> float:
+        """How far the weakest lies below the strongest, or 0 if that is not beyond chance."""
+        row = figures.pair("blind", metric, weakest, strongest)
+        return (
+            max(0, size(row) * (1 if row.script == strongest else -1)) if row and row.shown else 0
+        )
+
+    if helped := [row for row in figures.shown("blind", "visual_gain") if size(row) > 0]:
+        amounts = listed(f"{points(row.value)} in {figures.label(row.script)}" for row in helped)
+        yield Clue("seeing", f"Yes: the picture adds {amounts}.")
+        if shown_behind("gain_difference"):
+            less = f"It gains less from the picture in {weak} than in {strong}"
+            yield Clue("seeing", f"{less}, though the picture is the same.")
+    elif gains := figures.rows("blind", "visual_gain"):
+        unseen = (
+            "The picture is not shown to help in any script: it may not see it, may not follow the "
+            "question, or may not need it."
+        )
+        yield Clue("seeing", cannot_tell(gains, "whether the picture helps") or unseen)
+    if behind := shown_behind("difference"):
+        still = f"With no picture, {weak} is still {points(behind)} behind {strong}"
+        yield Clue("reading", f"{still}, so at least part of the loss lies in the text.")
+
+
 def section(figures: Figures) -> Iterator[Block]:
     if not figures.rows("blind", "accuracy"):
         return
@@ -131,11 +158,11 @@ def section(figures: Figures) -> Iterator[Block]:
         rows,
     )
     hint = " To read them, choose “blind” and “Right in every script” under Items."
-    yield solved_blind_sentence(figures, _MOST_IDS) + hint * bool(solved_blind(figures))
+    yield _solved_sentence(figures, _MOST_IDS) + hint * bool(solved_blind(figures))
     yield outcomes_table(figures, "blind")
 
 
-def solved_blind_sentence(figures: Figures, most_ids: int) -> str:
+def _solved_sentence(figures: Figures, most_ids: int) -> str:
     ids = solved_blind(figures)
     if not ids:
         return "No item was right in every script with no picture."
@@ -146,7 +173,6 @@ def solved_blind_sentence(figures: Figures, most_ids: int) -> str:
 
 
 EXPERIMENT = Experiment(
-    name="blind",
     templates={"blind": _TEMPLATE},
     cannot_answer_by={"similarity": "a dual encoder has nothing to compare without a picture"},
     obstacle=obstacle,
@@ -156,6 +182,9 @@ EXPERIMENT = Experiment(
     rests_on=dict.fromkeys(("visual_gain", "gain_difference", "gain_spread"), "gap"),
     headline=Headline("visual_gain", "visual gain", "change"),
     sentences=sentences,
+    footnotes=lambda figures: [_solved_sentence(figures, 5)] * bool(solved_blind(figures)),
+    json={"solved_blind": solved_blind},
+    clues=clues,
     title="Without the picture",
     section=section,
     method=lambda _: "Visual gain is accuracy with the picture minus accuracy without it.",

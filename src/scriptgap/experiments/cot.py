@@ -1,6 +1,7 @@
 """Experiment 5: reasoning in five steps, with instructions in the question's own script."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -9,15 +10,15 @@ from scriptgap.benchmarks.items import Item, Wording
 from scriptgap.display.blocks import Block, Heatmap, Table, TableCell
 from scriptgap.display.text import UNKNOWN, Number, p_value, percent, points
 from scriptgap.experiments.divergence import compare_reasoning
-from scriptgap.experiments.experiment import Experiment, Headline
+from scriptgap.experiments.experiment import Clue, Experiment, Headline, Stage
 from scriptgap.experiments.figures import Figures, cannot_tell, is_shown, size, tested
 from scriptgap.experiments.gap import compare_scripts, consistency, outcome_shares
 from scriptgap.experiments.grid import Cell, Grid, Paired
 from scriptgap.experiments.prompter import Prompter
-from scriptgap.experiments.records import Ask, Measurement
+from scriptgap.experiments.records import Ask, Measurement, Metric
 from scriptgap.experiments.side_by_side import STEP_NAMES, examples_side_by_side
 from scriptgap.experiments.steps import STEPS, Chain, read_chain
-from scriptgap.experiments.tables import outcomes_table
+from scriptgap.experiments.tables import effect_of, outcomes_table
 from scriptgap.experiments.templates import PromptTemplate
 from scriptgap.languages.records import Language, Reasoning
 from scriptgap.languages.registry import ENGLISH
@@ -27,6 +28,8 @@ from scriptgap.stats.intervals import mean, proportion
 REASONING_CAP = 2048
 NO_LETTERS = "none"
 _LONGEST_BARE_ANSWER = 60
+# The stage that a step belongs to. The later steps are of understanding.
+_STAGES: dict[str | None, Stage] = {"1": "seeing", "2": "reading"}
 _TEMPLATE = PromptTemplate(
     text="{opening}\n\n{question}\n{options}\n\n{steps}\n\n{closing}",
     may_have=frozenset({"opening", "steps", "closing", "marker"}),
@@ -124,6 +127,12 @@ def _divergence(grid: Grid, table: Paired, chains: dict[str, list[Chain]]) -> It
             yield Measurement("parted_at", proportion(partings == step, units), *pair, str(step))
 
 
+def _usual_parting(figures: Figures, *scripts: str | None) -> Metric | None:
+    """The step at which the paths of two scripts most often part, if they ever do."""
+    rows = (r for r in figures.rows("cot", "parted_at") if {r.script, r.versus} == set(scripts))
+    return max(filter(size, rows), key=size, default=None)
+
+
 def sentences(figures: Figures) -> Iterator[str]:
     if gap := figures.get("cot", "gap"):
         standing = "beyond" if is_shown(gap) else "within"
@@ -132,11 +141,8 @@ def sentences(figures: Figures) -> Iterator[str]:
         yield doubt or f"With reasoning the gap is {found} ({p_value(gap.p)})."
     if widest := max(figures.rows("cot", "divergence"), key=size, default=None):
         pair = (widest.script, widest.versus)
-        partings = [
-            row for row in figures.rows("cot", "parted_at") if (row.script, row.versus) == pair
-        ]
-        usual = max(partings, key=size)
-        where = f"; paths most often part at step {usual.condition}" if usual.value else ""
+        usual = _usual_parting(figures, *pair)
+        where = f"; paths most often part at step {usual.condition}" if usual else ""
         yield (
             f"By our own measure, reasoning diverges by up to {size(widest):.2f} on a scale of "
             f"0 to 1 ({' and '.join(map(figures.label, pair))}){where}."
@@ -154,6 +160,18 @@ def sentences(figures: Figures) -> Iterator[str]:
             "The language has no reasoning instructions for every script, "
             "so the English ones stand in for all."
         )
+
+
+def clues(figures: Figures, weakest: str, strongest: str) -> Iterator[Clue]:
+    yield from effect_of("reasoning", figures, figures.get("cot", "reasoning_gain", weakest))
+    if usual := _usual_parting(figures, weakest, strongest):
+        stage = _STAGES.get(usual.condition, "understanding")
+        sentence = (
+            f"By our own measure, its reasoning in {figures.label(weakest)} and "
+            f"{figures.label(strongest)} most often parts at step {usual.condition}, a step of "
+            f"{stage} ({percent(usual.value)} of items)."
+        )
+        yield Clue(stage, sentence, direct=False)
 
 
 def section(figures: Figures) -> Iterator[Block]:
@@ -222,22 +240,14 @@ def _divergence_map(figures: Figures) -> Heatmap:
     steps = [str(number) for number in range(1, len(STEP_NAMES) + 1)]
     rows: list[list[TableCell]] = []
     for pair in figures.rows("cot", "divergence"):
-        by_step, parted = (
-            [
-                figures.get("cot", metric, pair.script, versus=pair.versus, condition=s)
-                for s in steps
-            ]
-            for metric in ("step_divergence", "parted_at")
-        )
-        usual = max(filter(None, parted), key=lambda row: row.value or 0, default=None)
+        at_step = partial(figures.get, "cot", "step_divergence", pair.script, versus=pair.versus)
+        usual = _usual_parting(figures, pair.script, pair.versus)
         rows.append(
             [
                 f"{figures.label(pair.script)} and {figures.label(pair.versus)}",
-                *(Number.of(row, "index") for row in by_step),
+                *(Number.of(at_step(condition=step), "index") for step in steps),
                 Number.of(pair, "index"),
-                f"Step {usual.condition} ({usual.value:.0%})"
-                if usual and usual.value
-                else "No step",
+                f"Step {usual.condition} ({usual.value:.0%})" if usual else "No step",
             ]
         )
     table = Table(
@@ -261,7 +271,6 @@ def _divergence_map(figures: Figures) -> Heatmap:
 
 
 EXPERIMENT = Experiment(
-    name="cot",
     templates={"cot": _TEMPLATE},
     cannot_answer_by={
         way: f"it needs a written reply, and this model answers by {way}"
@@ -273,6 +282,7 @@ EXPERIMENT = Experiment(
     rests_on={"reasoning_gain": "gap"},
     headline=Headline("accuracy", "accuracy", "percent"),
     sentences=sentences,
+    clues=clues,
     title="Reasoning",
     section=section,
     method=lambda _: (

@@ -10,8 +10,10 @@ from scriptgap.display.text import NumberUnit
 from scriptgap.experiments.figures import Figures
 from scriptgap.experiments.grid import Grid
 from scriptgap.experiments.prompter import Prompter
-from scriptgap.experiments.records import Ask, Measurement
+from scriptgap.experiments.records import Ask, Measurement, Settings
 from scriptgap.experiments.templates import PromptTemplate
+
+Stage = Literal["seeing", "reading", "understanding"]
 
 
 class Headline(NamedTuple):
@@ -22,10 +24,17 @@ class Headline(NamedTuple):
     unit: NumberUnit
 
 
+class Clue(NamedTuple):
+    """A sentence on where a model fails, for the report's "Why"."""
+
+    stage: Stage
+    sentence: str
+    # Whether it tests that stage itself. Such clues stand first.
+    direct: bool = True
+
+
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
-    name: str
-
     # Asking.
     templates: Mapping[str, PromptTemplate] = field(default_factory=dict)
     # Whether `--experiments all` includes it.
@@ -42,6 +51,8 @@ class Experiment:
     branch: Callable[[str | None], str | None] = lambda _: None
     # Whether replies made elsewhere are complete with only some of its cells.
     may_be_partial: bool = False
+    # Its part of the signature, given a digest of its requests' keys.
+    signature: Callable[[Settings, str], Mapping[str, str | int | None]] = lambda *_: {}
 
     # Measuring.
     # Which of the authors' matchers reads it under their protocol. None is for replies that
@@ -54,6 +65,11 @@ class Experiment:
     # Telling. `gap` leaves these out, since the verdict and the rest of the report are about it.
     headline: Headline | None = None
     sentences: Callable[[Figures], Iterable[str]] = lambda _: ()
+    # What the terminal adds after the verdict, and the fields that it adds to the JSON.
+    footnotes: Callable[[Figures], Iterable[str]] = lambda _: ()
+    json: Mapping[str, Callable[[Figures], object]] = field(default_factory=dict)
+    # What it tells of the weakest script against the strongest.
+    clues: Callable[[Figures, str, str], Iterable[Clue]] = lambda *_: ()
     # Its section of the report, which opens with its sentences.
     title: str = ""
     section: Callable[[Figures], Iterable[Block]] = lambda _: ()

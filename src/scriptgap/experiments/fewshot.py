@@ -18,7 +18,7 @@ from scriptgap.experiments.gap import cut_off_shares
 from scriptgap.experiments.grid import Cell, Grid
 from scriptgap.experiments.prompter import Prompter, picture_of
 from scriptgap.experiments.records import Ask, Measurement, Turn
-from scriptgap.experiments.tables import changes_chart
+from scriptgap.experiments.tables import changes_chart, effect_of
 from scriptgap.experiments.templates import PromptTemplate
 from scriptgap.stats.intervals import proportion
 from scriptgap.stats.paired import paired_ratio
@@ -267,18 +267,22 @@ def method(figures: Figures) -> str:
 
 
 EXPERIMENT = Experiment(
-    name="fewshot",
     templates=_TEMPLATES,
     cannot_answer_by={"similarity": "a dual encoder cannot be shown solved examples"},
     obstacle=obstacle,
     asks=asks,
     conditions=lambda scripts, item: [*scripts, MIXED],
     may_be_partial=True,
+    # Examples may come from items outside the sample, which only the requests' keys cover.
+    signature=lambda settings, keys: {"shots": settings.shots, "examples": keys},
     paper_rule=3,
     metrics=metrics,
     rests_on={"lift": "gap"},
     headline=Headline("lift", "lift", "change"),
     sentences=sentences,
+    clues=lambda figures, weak, _: effect_of(
+        "examples", figures, figures.get("fewshot", "lift", weak)
+    ),
     title="With examples",
     section=section,
     method=method,

@@ -157,7 +157,6 @@ def cut_off_shares(grid: Grid, cells: Sequence[Cell]) -> Iterator[Measurement]:
 
 
 EXPERIMENT = Experiment(
-    name="gap",
     templates={"gap": _TEMPLATE},
     obstacle=obstacle,
     asks=asks,

@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from scriptgap.benchmarks.items import Item, Wording
 from scriptgap.display.blocks import Block, Heatmap, Table, TableCell
 from scriptgap.display.text import Number, listed, p_value, percent, points
-from scriptgap.experiments.experiment import Experiment, Headline
+from scriptgap.experiments.experiment import Clue, Experiment, Headline
 from scriptgap.experiments.figures import Figures, cannot_tell, size
 from scriptgap.experiments.gap import compare_scripts, outcome_shares
 from scriptgap.experiments.grid import Grid
@@ -162,6 +162,21 @@ def sentences(figures: Figures) -> Iterator[str]:
         yield f"In transcripts of the pictures' text, the share of wrong characters is {each}."
 
 
+def clues(figures: Figures, weakest: str, strongest: str) -> Iterator[Clue]:
+    if rates := figures.rows("ocr", "cer"):
+        amounts = listed(f"{percent(row.value)} in {figures.label(row.condition)}" for row in rates)
+        yield Clue("reading", f"Of the characters in a picture, it gets wrong {amounts}.")
+    misread = figures.get("ocr", "share_misread", condition=weakest)
+    mistaken = figures.get("ocr", "share_read_but_wrong", condition=weakest)
+    if misread and mistaken:
+        yield Clue(
+            "understanding",
+            f"On pictures with {figures.label(weakest)} text, it read the text and still missed "
+            f"the answer in {Number.of(mistaken)} of replies, and missed it after misreading in "
+            f"{Number.of(misread)}.",
+        )
+
+
 def section(figures: Figures) -> Iterator[Block]:
     indices = figures.rows("ocr", "sdi")
     if not indices:
@@ -247,7 +262,6 @@ def _same_sign(figures: Figures) -> Table:
 
 
 EXPERIMENT = Experiment(
-    name="ocr",
     templates={"ocr": _TEMPLATE},
     obstacle=obstacle,
     asks=asks,
@@ -256,6 +270,7 @@ EXPERIMENT = Experiment(
     metrics=metrics,
     headline=Headline("sdi", "SDI, sign in", "points"),
     sentences=sentences,
+    clues=clues,
     title="Text in the picture",
     section=section,
     method=lambda _: (

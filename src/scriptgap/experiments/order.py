@@ -156,7 +156,6 @@ def section(figures: Figures) -> Iterator[Block]:
 
 
 EXPERIMENT = Experiment(
-    name="order",
     cannot_answer_by={
         "similarity": "a dual encoder scores options alone, so their order cannot matter"
     },

@@ -238,7 +238,6 @@ def method(figures: Figures) -> str:
 
 
 EXPERIMENT = Experiment(
-    name="remedy",
     templates={name: each.template for name, each in REMEDIES.items() if each.template},
     is_in_all=False,
     obstacle=asking.obstacle,
@@ -246,6 +245,8 @@ EXPERIMENT = Experiment(
     asks=asking.asks,
     conditions=lambda *_: list(REMEDIES),
     branch=remedy_of,
+    # A remedy's text also depends on word lists and a corpus, which only the requests' keys cover.
+    signature=lambda settings, keys: {"pivot": settings.pivot, "remedies": keys},
     paper_rule=1,
     metrics=metrics,
     rests_on=dict.fromkeys(("remedy_gain", "gap_closed"), "gap"),

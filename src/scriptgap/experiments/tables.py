@@ -1,11 +1,12 @@
-"""The tables that several experiments' sections show."""
+"""The tables and sentences that several experiments share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from scriptgap.display.blocks import Chart, Point, Table, TableCell
 from scriptgap.display.links import View
-from scriptgap.display.text import Number
-from scriptgap.experiments.figures import Figures
+from scriptgap.display.text import Number, p_value, points
+from scriptgap.experiments.experiment import Clue
+from scriptgap.experiments.figures import Figures, cannot_tell, size
 from scriptgap.experiments.records import Metric
 
 OUTCOME_LABELS = {
@@ -52,6 +53,17 @@ def changes_chart(figures: Figures, rows: Sequence[Metric], title: str, explanat
         points=[Point(figures.label(row.script), Number.of(row, "change")) for row in rows],
         bars=True,
     )
+
+
+def effect_of(aid: str, figures: Figures, row: Metric | None) -> Iterator[Clue]:
+    """What an aid to understanding, such as examples, does for the row's script."""
+    if row:
+        script, change = figures.label(row.script), "is not shown to change"
+        if row.shown:
+            change = f"{'rises' if size(row) > 0 else 'falls'} by {points(row.value)}"
+        doubt = cannot_tell([row], f"what {aid} would do for {script}")
+        found = f"With {aid}, accuracy in {script} {change} ({p_value(row.p_holm)})."
+        yield Clue("understanding", doubt or found, direct=False)
 
 
 def difference_rows(figures: Figures, experiment: str, metric: str) -> list[list[TableCell]]:

@@ -14,10 +14,10 @@ from scriptgap.analysis.leaderboard import Comparison, Ranking, rank
 from scriptgap.analysis.overview import places_of
 from scriptgap.analysis.reach import reach
 from scriptgap.analysis.records import Evaluation
-from scriptgap.experiments.blind import solved_blind
 from scriptgap.experiments.figures import Figures
 from scriptgap.experiments.grid import OUTCOMES
 from scriptgap.experiments.records import Metric, Outcome
+from scriptgap.experiments.registry import EXPERIMENTS
 
 if TYPE_CHECKING:
     import polars as pl
@@ -116,10 +116,10 @@ class Result:
             "notes": list(self.notes),
             "usage": self._rows(lambda run: run.usage),
             "served_models": {run.model: run.served_model for run in self.evaluations},
-            "solved_blind": {
-                run.model: solved_blind(run)
-                for run in self.evaluations
-                if "blind" in run.experiments
+            **{
+                key: {run.model: value(run) for run in self.evaluations if name in run.experiments}
+                for name, experiment in EXPERIMENTS.items()
+                for key, value in experiment.json.items()
             },
             "comparisons": self._named(map(asdict, self.comparisons), "versus"),
             "most_consistent": [

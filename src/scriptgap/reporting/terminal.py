@@ -10,7 +10,7 @@ from rich.text import Text
 from scriptgap.analysis.records import Evaluation
 from scriptgap.display.blocks import Table, TableCell
 from scriptgap.display.text import Number, counted, listed, points
-from scriptgap.experiments.blind import solved_blind, solved_blind_sentence
+from scriptgap.experiments.registry import EXPERIMENTS
 from scriptgap.reporting.console import out, printable
 from scriptgap.reporting.document import subject
 from scriptgap.reporting.result import CheckResult, Result
@@ -117,10 +117,9 @@ def _print_run(console: Console, run: Evaluation) -> None:
         if table.name == "scripts" and (lines := summary_lines(run)):
             _say(console, "".join(f"\n{label}  {line}" for label, line in lines))
     _say(console, f"\n{run.verdict.headline}", "bold")
-    for sentence in run.verdict.details:
+    footnotes = (each for name in run.experiments for each in EXPERIMENTS[name].footnotes(run))
+    for sentence in (*run.verdict.details, *footnotes):
         _say(console, sentence, lead="- ")
-    if solved_blind(run):
-        _say(console, solved_blind_sentence(run, most_ids=5), lead="- ")
     for note in run.notes:
         _say(console, note, lead="Note: ")
     for trial in run.trials:

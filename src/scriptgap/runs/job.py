@@ -14,10 +14,10 @@ from scriptgap.benchmarks.loading import language_source, read_benchmark, usable
 from scriptgap.benchmarks.pumvr import as_in_the_study
 from scriptgap.benchmarks.sampling import sample
 from scriptgap.errors import InputError
+from scriptgap.experiments.names import ALL, EXPERIMENT_NAMES, REMEDY_NAMES, parse_names
 from scriptgap.experiments.records import REMEDY_SETTINGS, Settings
-from scriptgap.experiments.registry import TEMPLATES, parse_names
+from scriptgap.experiments.registry import TEMPLATES
 from scriptgap.experiments.remedies.asking import find_pivot
-from scriptgap.experiments.remedies.registry import parse_remedies
 from scriptgap.experiments.templates import DEFAULT_CAPTION, check_caption, read_templates
 from scriptgap.files import limits
 from scriptgap.files.paths import user_path
@@ -126,7 +126,7 @@ def _with_remedies(
         limits.check_file(corpus, limits.FILE_BYTES)
     return replace(
         settings,
-        remedies=parse_remedies("all" if wanted is None else wanted),
+        remedies=parse_names(ALL if wanted is None else wanted, "remedy", REMEDY_NAMES),
         pivot=None if pivot is None else find_pivot(benchmark, pivot),
         language=None if language is None else str(language),
         corpus=None if corpus is None else str(corpus),
@@ -137,7 +137,9 @@ def make_job(source: Path | str, options: RunOptions) -> Job:
     if unknown := options.keys() - RunOptions.__annotations__.keys():
         raise TypeError(f"run() got an unexpected keyword argument '{min(unknown)}'")
     wanted = options.get("experiments")
-    experiments = parse_names("gap" if wanted is None else wanted)
+    experiments = set(
+        parse_names("gap" if wanted is None else wanted, "experiment", EXPERIMENT_NAMES)
+    )
     settings = _settings(options)
     max_cost, price = checked_cap(options.get("max_cost")), _price(options.get("price"))
     read = read_benchmark(

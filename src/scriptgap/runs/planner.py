@@ -12,9 +12,10 @@ from scriptgap.benchmarks.items import Item
 from scriptgap.benchmarks.pictures import load_pictures
 from scriptgap.errors import InputError
 from scriptgap.experiments.draws import Draws, current_ids, marks
+from scriptgap.experiments.names import ALL
 from scriptgap.experiments.prompter import Prompter
 from scriptgap.experiments.records import REMEDY_SETTINGS, Ask, Settings
-from scriptgap.experiments.registry import ALL, EXPERIMENTS, TEMPLATES
+from scriptgap.experiments.registry import EXPERIMENTS, TEMPLATES
 from scriptgap.files.pictures import PREPARATION, Picture
 from scriptgap.models.protocol import Message, Model, Request, Setting, identity_of
 from scriptgap.models.served import from_other_models

@@ -1,1 +1,1 @@
-"""The remedies: a file for each, named in `registry.py`."""
+"""The remedies: a file for each, named in `experiments/names.py`."""

@@ -8,9 +8,10 @@ from pathlib import Path
 from scriptgap.benchmarks.items import Benchmark, Item
 from scriptgap.display.text import listed
 from scriptgap.errors import InputError
+from scriptgap.experiments.names import ALL
 from scriptgap.experiments.prompter import SLACK, Prompter
 from scriptgap.experiments.records import Ask, Settings, Shown
-from scriptgap.experiments.remedies.registry import ALL, REMEDIES, part_name
+from scriptgap.experiments.remedies.registry import REMEDIES, part_name
 from scriptgap.experiments.remedies.remedy import Question, Remedy
 from scriptgap.languages.registry import (
     find_script,
