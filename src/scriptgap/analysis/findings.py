@@ -28,6 +28,8 @@ class Finding:
     category_gaps: tuple[Metric, ...] = ()
     # Those that look real, but rest on too few items or on replies that hold no answer.
     unsettled: tuple[Metric, ...] = ()
+    # The subsets' gaps that look real alone, but are not shown since the whole gap is not.
+    unsettled_subsets: tuple[Metric, ...] = ()
     # The largest gap that the run does not exclude, whatever its cut-off replies would have said.
     largest_gap: float | None = None
 
@@ -55,6 +57,7 @@ def find(figures: Figures) -> Finding:
         name=name,
         category_gaps=shown,
         unsettled=tuple(sorted(unsettled, key=size, reverse=True)),
+        unsettled_subsets=tuple(row for row in figures.subset_gaps if _is_held_back(row, gap)),
         largest_gap=_largest_gap(figures, gap),
     )
 
@@ -77,6 +80,10 @@ def find(figures: Figures) -> Finding:
 
 def _is_unsettled(row: Metric) -> bool:
     return row.undermined or (row.doubt == "too_few" and row.p is not None and row.p < SECOND_LOOK)
+
+
+def _is_held_back(row: Metric, whole: Metric) -> bool:
+    return not (whole.shown or whole.undermined) and row.p is not None and row.p < SECOND_LOOK
 
 
 def _name(figures: Figures, gap: Metric, categories: list[Metric]) -> FindingName:

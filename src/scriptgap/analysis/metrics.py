@@ -70,6 +70,8 @@ def _items_behind(row: Metric, grid: Grid) -> int:
     """A figure's `n`, in which an item counts once however often it was tried."""
     cells = grid.cells() + [Cell("gap", CONTROL)] * (row.metric == "control_accuracy")
     seen = grid.answered() if row.metric == "gap_answered" else grid
+    if row.condition:
+        seen = seen.on_subset(row.condition)
     table = seen.planned(cells) if row.metric == "share_error" else seen.paired(cells)
     items = (grid.benchmark.items[at] for at in table.items)
     return len({i.try_of or i.id for i in items if row.category in (None, i.category)})
@@ -93,7 +95,7 @@ def decide(
 ) -> list[Metric]:
     """Make metrics of what is `measured`. `behind` gives the cells that a figure rests on."""
     rows = list(measured(lambda grid: grid))
-    tests = _tests(rows)
+    tests = _in_sequence(rows, _tests(rows))
     suspects = [
         row
         for row in rows
@@ -161,6 +163,17 @@ def _tests(rows: Iterable[Measurement]) -> dict[_Key, _Test]:
             too_few = too_few and (holm([*ps[:at], least, *ps[at + 1 :]])[at] or 0) >= alpha
             tests[_key(row)] = _Test(adjusted, adjusted is not None and adjusted < alpha, too_few)
     return tests
+
+
+def _in_sequence(rows: Iterable[Measurement], tests: Mapping[_Key, _Test]) -> dict[_Key, _Test]:
+    """A test that comes after another has at least that one's p, and so adds no false alarm."""
+    ordered = dict(tests)
+    for row in rows:
+        if row.after and (own := tests[_key(row)]).p_holm is not None:
+            first = tests[row.after, None, None, None, None]
+            p = max(own.p_holm, first.p_holm or 0)
+            ordered[_key(row)] = own._replace(p_holm=p, rejects=own.rejects and first.rejects)
+    return ordered
 
 
 def _explained(

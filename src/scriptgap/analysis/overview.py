@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from scriptgap.analysis.records import Evaluation
-from scriptgap.experiments.records import SECOND_LOOK
+from scriptgap.experiments.records import SECOND_LOOK, Metric
 from scriptgap.stats.intervals import ALPHA
 from scriptgap.stats.paired import holm
 
@@ -26,6 +26,8 @@ class Standing:
     p_holm: float | None
     # Whether the run's finding is a gap, overall or in a category, that outlasts the correction.
     shown: bool
+    # The gap on each subset, with `p_holm` and `shown` for the whole table.
+    subsets: tuple[Metric, ...]
 
     def to_dict(self) -> dict[str, Any]:
         run, gap = self.run, self.run.paired.get("gap", "gap")
@@ -40,6 +42,16 @@ class Standing:
             "finding": run.finding.name,
             "shown": self.shown,
             "complete": run.complete,
+            "subsets": {row.condition: self._subset_dict(row) for row in self.subsets},
+        }
+
+    def _subset_dict(self, row: Metric) -> dict[str, Any]:
+        accuracies = self.run.paired.subset_accuracies(row)
+        return {
+            "n": row.n,
+            "accuracy": {name: each and each.value for name, each in accuracies.items()},
+            "gap": row.value,
+            **{name: getattr(row, name) for name in ("low", "high", "p", "p_holm", "shown")},
         }
 
 
@@ -47,12 +59,20 @@ def standings(runs: Sequence[Evaluation], places: Sequence[Place]) -> list[Stand
     """Of ten fair models tested one by one, some would show a gap in two reports of five."""
     overall = holm([gap.p if (gap := run.paired.get("gap", "gap")) else None for run in runs])
     in_a_category = holm([_least_category_p(run) for run in runs])
+    on_subsets = iter(holm([row.p for run in runs for row in run.paired.subset_gaps]))
     found = []
     for run, place, p, category_p in zip(runs, places, overall, in_a_category, strict=True):
         tested, level = (p, ALPHA) if run.finding.name == "gap" else (category_p, SECOND_LOOK)
         shown = run.finding.is_gap and tested is not None and tested < level
-        found.append(Standing(place=place, run=run, p_holm=p, shown=shown))
+        subsets = tuple(_in_table(row, next(on_subsets), p) for row in run.paired.subset_gaps)
+        found.append(Standing(place=place, run=run, p_holm=p, shown=shown, subsets=subsets))
     return found
+
+
+def _in_table(subset: Metric, own_p: float | None, whole_p: float | None) -> Metric:
+    """As within a run, a subset's gap is tested after the whole gap."""
+    p = max(own_p or 0, whole_p or 0)
+    return replace(subset, p_holm=p, shown=bool(subset.shown) and p < ALPHA)
 
 
 def _least_category_p(run: Evaluation) -> float | None:

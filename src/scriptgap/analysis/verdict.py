@@ -2,15 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scriptgap.analysis.findings import Finding
 from scriptgap.analysis.metrics import DOUBTFUL
 from scriptgap.analysis.records import Verdict
-from scriptgap.display.text import UNANSWERED, counted, listed, p_value, percent, points, shortened
+from scriptgap.display.text import (
+    UNANSWERED,
+    Number,
+    counted,
+    listed,
+    p_value,
+    percent,
+    points,
+    shortened,
+)
 from scriptgap.experiments.figures import Figures, is_shown, size, tested
 from scriptgap.experiments.records import Metric, OutcomeName
 from scriptgap.experiments.registry import EXPERIMENTS
+from scriptgap.experiments.subsets import SUBSETS
 from scriptgap.files.rows import first_few
 from scriptgap.matching.thinking import visible_text
 
@@ -31,7 +41,7 @@ def word_verdict(figures: Figures, finding: Finding, caveats: Sequence[str]) -> 
         return Verdict(headline, (*caveats, *others))
     words = _Words(figures, finding, gap)
     headline, *details = getattr(words, finding.name)()
-    details += [*words.clean_differences(), *words.categories()]
+    details += [*words.clean_differences(), *words.subsets(), *words.categories()]
     return Verdict(headline, (*caveats, *details, *words.unscored(), *words.tokens(), *others))
 
 
@@ -191,6 +201,25 @@ class _Words:
                 f"{points(abs(size(row)))} behind {self.figures.label(higher)} "
                 f"({p_value(row.p_holm)})."
             )
+
+    def subsets(self) -> Iterator[str]:
+        """Where the whole gap cannot be measured, a part of it says nothing either."""
+        rows = self.figures.subset_gaps
+        if rows and (self.finding.is_gap or self.finding.name == "no_gap"):
+            yield f"The gap is {listed(map(self._on_subset, rows))}."
+
+    def _on_subset(self, row: Metric) -> str:
+        if row in self.finding.unsettled_subsets:
+            test = f"{p_value(row.p)} alone, but unsettled, as the whole gap is not shown"
+        elif row.shown:
+            accuracies = self.figures.subset_accuracies(row)
+            weakest = min(accuracies, key=lambda script: Number.of(accuracies[script]).value or 0)
+            other = f", with {self.figures.label(weakest)} the weakest"
+            test = p_value(row.p_holm) + other * (weakest != self.finding.weakest)
+        else:
+            test = f"not shown: {tested(replace(row, p=row.p_holm))}"
+        whose = SUBSETS[str(row.condition)].whose
+        return f"{points(row.value)} on the {counted(row.n or 0, 'item')} {whose} ({test})"
 
     def categories(self) -> Iterator[str]:
         """The categories' gaps that the headline does not cover."""

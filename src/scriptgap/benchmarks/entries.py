@@ -25,6 +25,8 @@ class RawItem:
     place: str
     # The picture's path, the language and the optional keys, where they are not blank.
     fields: dict[str, str] = field(default_factory=dict)
+    # The scripts that its rows list under "homograph", as they spell them.
+    homograph: list[str] = field(default_factory=list)
     # None stands for a wording that was there but could not be read.
     wordings: dict[str, Written | None] = field(default_factory=dict)
 

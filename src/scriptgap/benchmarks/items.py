@@ -44,6 +44,8 @@ class Item:
     concept: str | None = None
     # In a run with repeated tries, each later try is a copy of its item, whose id this is.
     try_of: str | None = None
+    # The scripts in which the right option's spelling is another common word too.
+    homograph: tuple[str, ...] = ()
 
     @property
     def key(self) -> int:

@@ -20,8 +20,10 @@ from scriptgap.files.rows import (
     as_text,
     column_name,
     label,
+    names_in,
     quoted,
     quotes,
+    yes_or_no,
 )
 from scriptgap.languages.registry import canonical_script_name
 
@@ -32,10 +34,16 @@ _SCRIPT_HEADING = re.compile(r"[\W_]*(?:scripts?[\W_]*)?(.+?)[\s_.:-]*question[\
 _TEXT_HEADING = re.compile(
     r"id|group|concept|variant_of|(?:.*_)?(?:context|question|answer|(?:option|choice)_?(?:\d+|[a-z]))"
 )
-_ITEM_KEYS = {"id", "script", "scripts", CONTROL, "image_path", "image_text", *_NAME_KEYS}
-_DRAFT_WORDS = dict.fromkeys(("true", "yes", "y", "x", "1", "draft"), True) | dict.fromkeys(
-    ("false", "no", "n", "0", ""), False
-)
+_ITEM_KEYS = {
+    "id",
+    "script",
+    "scripts",
+    CONTROL,
+    "image_path",
+    "image_text",
+    "homograph",
+    *_NAME_KEYS,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +104,8 @@ class _ItemReader:
             else:
                 self._add_side_by_side(entry, row)
             self._add_fields(entry, row)
+            if "homograph" in row.cells:
+                entry.homograph += _homograph(row, one_script)
             if self._with_pictures:
                 picture = entry.fields.get("image_path", "")
                 self.unread.add(row, item_id, picture, _unread_cells(row, one_script))
@@ -212,6 +222,17 @@ def _no_layout(row: Row) -> InputError:
     )
 
 
+def _homograph(row: Row, one_script: bool) -> list[str]:
+    """The scripts that the cell names. On one script's row, a yes names that script."""
+    cell = row.cells["homograph"]
+    texts = [_text(each, "homograph") for each in (cell if isinstance(cell, list) else [cell])]
+    return [
+        label(row.text("script")) if one_script and yes_or_no(name) else name
+        for name in names_in(",".join(texts))
+        if yes_or_no(name) is not False
+    ]
+
+
 def _agree(key: str, first: str, second: str) -> bool:
     if key == "image_path":
         return first.replace("\\", "/") == second.replace("\\", "/")
@@ -297,7 +318,7 @@ def _written(place: str, cells: Mapping[str, Any], columns: _Columns) -> Written
             options.pop()
         _check_count(len(options))
     draft = _text(cells.get(columns.prefix + "draft"), "draft").lower()
-    if draft not in _DRAFT_WORDS:
+    if (is_draft := draft == "draft" or yes_or_no(draft)) is None:
         raise CellError(f"draft must be true or false, not {quoted(draft)}.")
     return Written(
         place=place,
@@ -305,7 +326,7 @@ def _written(place: str, cells: Mapping[str, Any], columns: _Columns) -> Written
         question=_text(cells.get(columns.prefix + "question"), "question"),
         options=tuple(options),
         answer=_text(cells.get(columns.prefix + "answer"), "answer"),
-        draft=_DRAFT_WORDS[draft],
+        draft=is_draft,
         numbered_from=columns.numbered_from,
     )
 

@@ -168,6 +168,7 @@ def _items(
     # "Food" and "food " are one category.
     categories: dict[str, str] = {}
     items = []
+    strays: dict[str, list[str]] = {}
     for entry in entries:
         wordings = checked_wordings(entry, scripts, faults)
         control = wordings.pop(CONTROL, None)
@@ -176,6 +177,9 @@ def _items(
             continue
         fields = entry.fields
         category, image_script = fields.get("category"), fields.get("image_script")
+        marked = dict.fromkeys(map(script_named, entry.homograph))
+        for name in (name for name in marked if name not in scripts):
+            strays.setdefault(entry.id, []).append(name)
         items.append(
             Item(
                 id=entry.id,
@@ -188,7 +192,17 @@ def _items(
                 concept=fields.get("concept"),
                 variant_of=fields.get("variant_of"),
                 control=control,
+                homograph=tuple(filter(marked.__contains__, scripts)) if marked else (),
             )
+        )
+    if strays:
+        names = dict.fromkeys(name for each in strays.values() for name in each)
+        message = (
+            f"A homograph mark must name one of the scripts {quotes(scripts)}. These do not, and "
+            f"are ignored: {quotes(names, 3)} (items {quotes(strays, 3)})."
+        )
+        faults.append(
+            Fault(check="stray_homograph", items=tuple(strays), message=message, severity="warning")
         )
     return tuple(items)
 

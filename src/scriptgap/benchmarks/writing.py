@@ -26,6 +26,8 @@ def item_record(item: Item, folder: Path | None = None) -> dict[str, Any]:
     for key in _STORED_KEYS:
         if (value := getattr(item, key)) is not None:
             record[key] = value
+    if item.homograph:
+        record["homograph"] = list(item.homograph)
     record["scripts"] = {name: _wording_record(text) for name, text in item.scripts.items()}
     if item.control is not None:
         record["control"] = _wording_record(item.control)
@@ -39,6 +41,7 @@ def item_from_record(record: Mapping[str, Any]) -> Item:
         scripts={name: _wording(text) for name, text in record["scripts"].items()},
         image_path=Path(record["image_path"]) if "image_path" in record else None,
         control=_wording(record["control"]) if "control" in record else None,
+        homograph=tuple(record.get("homograph", ())),
         **{key: record.get(key) for key in _STORED_KEYS},
     )
 
@@ -62,9 +65,11 @@ def _write_rows(path: Path, records: Iterable[dict[str, Any]]) -> None:
             most_options = max(most_options, len(options))
             answer = {"answer": _answer_in_a_table(wording["options"], wording["answer"])}
             rows.append(record | {"script": script} | wording | options | answer)
+            if "homograph" in record:
+                rows[-1]["homograph"] = ", ".join(record["homograph"])
     layout = ["id", "image_path", "script", "context", "question"]
     layout += [f"option_{n}" for n in range(1, most_options + 1)]
-    layout += ["answer", "draft", "language", *_OPTIONAL_KEYS]
+    layout += ["answer", "draft", "language", *_OPTIONAL_KEYS, "homograph"]
     columns = [name for name in layout if any(name in row for row in rows)]
     write_table(path, columns, ([row.get(name) for name in columns] for row in rows), bom=True)
 

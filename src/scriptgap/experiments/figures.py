@@ -63,6 +63,17 @@ class Figures:
             and row.value is not None
         ]
 
+    @property
+    def subset_gaps(self) -> list[Metric]:
+        """The gap on each subset that leaves out some of the items behind the whole gap."""
+        whole = self.get("gap", "gap")
+        return [row for row in self.rows("gap", "subset_gap") if whole and row.n != whole.n]
+
+    def subset_accuracies(self, gap: Metric) -> dict[str, Metric | None]:
+        """Each script's accuracy on the items of one of `subset_gaps`."""
+        name = gap.condition
+        return {s: self.get("gap", "subset_accuracy", s, condition=name) for s in self.scripts}
+
     def pair(self, experiment: str, metric: str, script: str, versus: str) -> Metric | None:
         """The row for two scripts, whichever of them it names first."""
         return self.get(experiment, metric, script, versus=versus) or self.get(

@@ -43,6 +43,7 @@ def asks(prompter: Prompter, items: Sequence[Item]) -> Iterator[Ask]:
 
 def metrics(grid: Grid) -> Iterator[Measurement]:
     yield from _rows(grid)
+    yield from _on_subsets(grid)
     yield from _tokenization(grid)
     categories: dict[str | None, list[int]] = {}
     for position in grid.planned(grid.cells()).items:
@@ -74,6 +75,25 @@ def _rows(grid: Grid) -> Iterator[Measurement]:
     answered = grid.answered().paired(cells)
     yield Measurement("gap_answered", gap(answered.correct, answered.units).observed)
     yield from outcome_shares(grid)
+
+
+def _on_subsets(grid: Grid) -> Iterator[Measurement]:
+    """The gap again, on each subset that holds some of the items but not all.
+
+    A subset may split a group. A model that only guesses, and likes other options in each script,
+    then has a gap on it that the rest of the group cancels. So that gap is tested after the whole
+    one, and its accuracies are not tested against chance.
+    """
+    for name, members in grid.subsets.items():
+        kept = members[grid.planned(grid.cells()).items]
+        if kept.all() or not kept.any():
+            continue
+        for row in compare_scripts(grid.on_subset(name)):
+            if row.metric == "accuracy":
+                untested = replace(row.statistic, p=None)
+                yield Measurement("subset_accuracy", untested, row.script, condition=name)
+            elif row.metric != "difference":
+                yield row._replace(metric=f"subset_{row.metric}", condition=name, after="gap")
 
 
 def _tokenization(grid: Grid) -> Iterator[Measurement]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from scriptgap.benchmarks.items import Benchmark
 from scriptgap.experiments.records import NOT_ASKED, Outcome, OutcomeName, Settings
+from scriptgap.experiments.subsets import subset_members
 from scriptgap.stats.intervals import Statistic
 from scriptgap.stats.paired import difference
 from scriptgap.stats.units import Units, crossed
@@ -84,6 +85,8 @@ class Grid:
     answers_only: bool = False
     # For a remedy's cell, of how many pivots it has the best. 0 if it is the `gap` cell unchanged.
     choices: Mapping[Cell, int] = field(default_factory=dict)
+    # Which items are in each subset. See `subsets.py`.
+    subsets: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict)
 
     @property
     def scripts(self) -> tuple[str, ...]:
@@ -149,6 +152,9 @@ class Grid:
         chosen[items] = True
         return replace(self, chosen=self.chosen & chosen)
 
+    def on_subset(self, name: str) -> Self:
+        return replace(self, chosen=self.chosen & self.subsets[name])
+
     def answered(self) -> Self:
         """As if every reply that names no option were missing, which leaves out its item."""
         codes = {
@@ -213,4 +219,5 @@ def build_grid(benchmark: Benchmark, settings: Settings, outcomes: Iterable[Outc
         codes=codes,
         outcomes=records,
         chosen=np.ones(size, dtype=np.bool_),
+        subsets=subset_members(benchmark.items),
     )

@@ -144,6 +144,8 @@ class Measurement(NamedTuple):
     versus: str | None = None
     condition: str | None = None
     category: str | None = None
+    # A metric whose test, over all items, must reject before this one's can.
+    after: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,9 @@ from typing import Any
 from scriptgap.errors import InputError
 from scriptgap.files import limits
 
+_YES_OR_NO = dict.fromkeys(("true", "yes", "y", "x", "1"), True) | dict.fromkeys(
+    ("false", "no", "n", "0", ""), False
+)
 _LISTED_FAULTS = 200
 
 
@@ -127,6 +130,16 @@ def by_column(names: Sequence[str], values: Iterable[Any]) -> dict[str, Any]:
             cells[name] = Unreadable("comes twice, with different values. Rename or delete one.")
     cells.pop("", None)
     return cells
+
+
+def yes_or_no(text: str) -> bool | None:
+    """A cell that is ticked or not, as people type that. None for any other text."""
+    return _YES_OR_NO.get(text.strip().lower())
+
+
+def names_in(text: str) -> list[str]:
+    """The names that a cell lists: "a, b", "a | b", or a list as a program prints it."""
+    return [name for part in re.split(r"""[,;|/\n\[\]'"]""", text) if (name := label(part))]
 
 
 def is_blank(cells: Iterable[object]) -> bool:

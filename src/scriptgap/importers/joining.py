@@ -139,6 +139,7 @@ def _native(row: Row, layout: Layout, script: str, folders: PictureFolders) -> I
     cells: dict[str, object] = {"script": script, "options": options, "answer": options[key]}
     for field in ("id", "context", "question", "category", "group", "concept"):
         cells[field] = layout.text(row, field)
+    cells["homograph"] = row.cells.get(layout.fields.get("homograph", "homograph"))
     picture = row.cells.get(layout.fields.get("image", ""))
     if isinstance(picture, dict):
         picture = picture.get("bytes") or picture.get("path")
@@ -152,7 +153,7 @@ def _native(row: Row, layout: Layout, script: str, folders: PictureFolders) -> I
     english = layout.options(row, "english_options")
     if len(english) == len(options) and (question := layout.text(row, "english_question")):
         control = {"script": CONTROL, "question": question, "options": english}
-        wordings.append(cells | control | {"answer": english[key], "context": ""})
+        wordings.append(cells | control | {"answer": english[key], "context": "", "homograph": ""})
     for each in wordings:
         yield Row(row.file, row.number, each, dict.fromkeys(each, ""), row.unit)
 

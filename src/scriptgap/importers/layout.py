@@ -24,6 +24,7 @@ FIELDS = {
     "category": r"category|subject|topic",
     "group": r"group",
     "concept": r"concept",
+    "homograph": r"homograph",
     "english_question": "",
     "english_options": "",
 }

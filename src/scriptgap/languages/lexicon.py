@@ -13,10 +13,11 @@ from pathlib import Path
 import regex
 
 from scriptgap.errors import InputError
-from scriptgap.files.rows import CellError, column_name, quoted, quotes
+from scriptgap.files.rows import CellError, column_name, names_in, quoted, quotes
 from scriptgap.files.tables import read_table
 from scriptgap.languages.folders import DATA
 from scriptgap.languages.records import Language
+from scriptgap.languages.registry import find_script
 from scriptgap.languages.wording_tables import (
     ENGLISH_COLUMN,
     Text,
@@ -32,7 +33,7 @@ COLOUR, NUMBER, SHAPE, SIGN = "colour", "number", "shape", "sign"
 # The role that a word needs in order to be the subject of each kind of question.
 ROLES = {"counting": "count", "colour": "colour", "position": "anchor"}
 
-_COLUMNS = ("concept", "form", "gender", "class", "family", "picture", "like", "roles")
+_COLUMNS = ("concept", "form", "gender", "class", "family", "picture", "like", "roles", "homograph")
 _PHOTO_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".tif", ".tiff", ".bmp")
 _MOST_EMOJI = 4
 
@@ -53,6 +54,8 @@ class Word:
     # Words that share one of these labels never meet in a question.
     like: frozenset[str] = frozenset()
     roles: frozenset[str] = frozenset()
+    # Each script and spelling in which one of its forms is another common word too.
+    homographs: frozenset[tuple[str, str]] = frozenset()
     # Whether it still means what the shared concept of its name means.
     shared: bool = False
 
@@ -113,6 +116,7 @@ def _read(table: Path, language: Language) -> dict[str, Word]:
 
     def take(cells: Mapping[str, str], wording: Text) -> None:
         row = _row_word(cells, wording, table.parent)
+        row = replace(row, homographs=_homographs(cells["homograph"], wording, language))
         if earlier := words.get(row.concept):
             if _contradicts(earlier, row):
                 raise CellError(f"{quoted(row.concept)} already has another wording or picture")
@@ -144,6 +148,20 @@ def _row_word(cells: Mapping[str, str], wording: Text, folder: Path) -> Word:
         like=_labels(cells["like"]),
         roles=roles,
     )
+
+
+def _homographs(cell: str, wording: Text, language: Language) -> frozenset[tuple[str, str]]:
+    """A mark holds its spelling, so it lapses when another table spells the word anew."""
+    marks = set()
+    # Brackets may name the other word, for whoever checks the mark.
+    for name in names_in(regex.sub(r"\([^()]*\)", ",", cell)):
+        if (script := find_script(language.scripts, name, language)) is None:
+            scripts = ", ".join(language.scripts)
+            raise CellError(f"homograph names {quoted(name)}, but the scripts are {scripts}")
+        if script not in wording:
+            raise CellError("a homograph is marked on the row that spells the word")
+        marks.add((script, wording[script]))
+    return frozenset(marks)
 
 
 def _lay_over(words: dict[str, Word], table: Path, language: Language) -> None:
@@ -182,6 +200,7 @@ def _merged(under: Word, over: Word) -> Word:
         photos=under.photos + over.photos,
         like=under.like | over.like,
         roles=under.roles | over.roles,
+        homographs=under.homographs | over.homographs,
     )
 
 

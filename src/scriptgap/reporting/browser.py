@@ -11,7 +11,7 @@ import numpy as np
 from scriptgap.analysis.causes import cause_of
 from scriptgap.analysis.records import Evaluation
 from scriptgap.benchmarks.items import CONTROL, Item
-from scriptgap.display.text import counted
+from scriptgap.display.text import counted, listed
 from scriptgap.experiments.grid import Cell
 from scriptgap.experiments.records import Outcome, Shown
 from scriptgap.experiments.registry import EXPERIMENTS
@@ -199,7 +199,8 @@ def _add_item(run: Evaluation, item: Item, previews: Mapping[str, bytes], pool: 
         tag = run.benchmark.script(drawn_in).tag if drawn_in in run.scripts else ""
         sign = (run.label(drawn_in), item.image_text, tag)
     pool.size += _ROW_BYTES
-    return pool.add((item.id, item.category, picture, item.key, sign, wordings))
+    homograph = f"Homograph in {listed(map(run.label, item.homograph))}" if item.homograph else None
+    return pool.add((item.id, item.category, picture, item.key, sign, wordings, homograph))
 
 
 def _describe(share: _Share) -> dict[str, object]:

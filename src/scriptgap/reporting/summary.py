@@ -7,11 +7,12 @@ from scriptgap.analysis.leaderboard import Ranking
 from scriptgap.analysis.records import Evaluation
 from scriptgap.benchmarks.items import CONTROL
 from scriptgap.display.blocks import Table, TableCell
-from scriptgap.display.text import Number, percent, points
+from scriptgap.display.text import Number, counted, percent, points
 from scriptgap.experiments.experiment import Headline
 from scriptgap.experiments.figures import tested
 from scriptgap.experiments.records import Metric
 from scriptgap.experiments.registry import EXPERIMENTS
+from scriptgap.experiments.subsets import SUBSETS
 from scriptgap.reporting.document import counting_note, subject
 from scriptgap.reporting.page import render
 from scriptgap.reporting.sections.leaderboard import (
@@ -19,7 +20,7 @@ from scriptgap.reporting.sections.leaderboard import (
     most_consistent,
     standings_table,
 )
-from scriptgap.reporting.sections.overview import overview_headline, overview_table
+from scriptgap.reporting.sections.overview import overview_headline, overview_table, subsets_table
 
 # The outcomes that share a column, so that the table fits a terminal.
 _COLUMNS = {
@@ -47,6 +48,7 @@ def summary_lines(run: Evaluation) -> list[tuple[str, str]]:
     independent = percent(run.value("gap", "scr_if_independent"))
     lines = [
         ("Gap", f"{Number.of(gap, 'points')}, {tested(gap)}; {fair} if fair"),
+        *(("Gap", _on_subset(row)) for row in run.subset_gaps),
         ("SCR", f"{Number.of(scr)} right in every script; {independent} if independent"),
     ]
     if note := counting_note(run):
@@ -54,9 +56,16 @@ def summary_lines(run: Evaluation) -> list[tuple[str, str]]:
     return lines
 
 
+def _on_subset(gap: Metric) -> str:
+    label = SUBSETS[str(gap.condition)].label.lower()
+    return f"{Number.of(gap, 'points')} on {counted(gap.n or 0, 'item')}: {label}"
+
+
 def notebook_html(runs: Sequence[Evaluation], ranking: Ranking) -> str:
     overview = ranking.overview
     opening = [(overview_table(overview), [overview_headline(overview)])] if overview else []
+    if on_subsets := subsets_table(overview):
+        opening.append((on_subsets, []))
     boards = [
         (standings_table(board), [most_consistent(board), *differing_gaps(board)])
         for board in ranking.leaderboards

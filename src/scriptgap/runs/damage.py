@@ -97,13 +97,13 @@ def check_scores(plan: Plan, replies: Mapping[str, Reply]) -> None:
 
 def _check_item(item: Item, scripts: set[str]) -> None:
     wordings = [*item.scripts.values(), *filter(None, [item.control])]
-    optional = [
-        value for key, value in item_record(item).items() if key not in ("scripts", CONTROL)
-    ]
+    nested = ("scripts", CONTROL, "homograph")
+    optional = [value for key, value in item_record(item).items() if key not in nested]
     texts = [item.id, *(text for each in wordings for text in (each.question, *each.options))]
     keys = {(len(w.options), w.options.index(w.answer)) for w in wordings if w.answer in w.options}
     if (
         item.scripts.keys() != scripts
+        or not scripts.issuperset(item.homograph)
         or not all(isinstance(text, str) for text in texts)
         or not all(isinstance(text, str) for text in optional)
         or not all(each.answer in each.options for each in wordings if each.options)

@@ -198,13 +198,15 @@ def _items(
             suffix = "png" if files[key].startswith(b"\x89PNG") else "jpg"
             path = out / folder.IMAGES / f"{name}{letter}{ending}.{suffix}"
             path.write_bytes(files[key])
+            word, spelt = unit.puzzle.words[key], unit.puzzle.options[key]
             yield Item(
                 id=path.stem,
                 scripts={script: wording(script, key) for script in scripts},
                 image_path=path,
                 category=unit.kind,
                 group=name + ending,
-                concept=unit.puzzle.words[key].concept,
+                concept=word.concept,
+                homograph=tuple(s for s in scripts if (s, spelt[s]) in word.homographs),
                 image_script=sign.script if sign else None,
                 image_text=sign.text if sign else None,
                 variant_of=name + letter if sign else None,

@@ -169,7 +169,9 @@ def _merge_item(item: Item, ratings: Mapping[str, list[Rating]]) -> tuple[Item, 
         outcomes.append(Reviewed(item.id, script, status, message))
     wordings = {name: replace(each, answer=each.options[key]) for name, each in wordings.items()}
     control = item.control and replace(item.control, answer=item.control.options[key])
-    return replace(item, scripts=wordings, control=control), outcomes
+    # A mark is about one spelling, and says nothing of the one that replaces it.
+    marks = tuple(s for s in item.homograph if wordings[s].answer == item.scripts[s].answer)
+    return replace(item, scripts=wordings, control=control, homograph=marks), outcomes
 
 
 def _require_current(item: Item, ratings: Mapping[str, list[Rating]]) -> None:

@@ -9,6 +9,7 @@ from scriptgap.display.blocks import Block, Chart, Point, Section, Table, TableC
 from scriptgap.display.links import MISSED, Link, View
 from scriptgap.display.text import Number, counted, listed
 from scriptgap.experiments.records import SECOND_LOOK, Metric
+from scriptgap.experiments.subsets import SUBSETS
 from scriptgap.experiments.tables import difference_rows, outcomes_table
 
 _MOST_PATTERNS = 16
@@ -20,6 +21,8 @@ def accuracy_section(run: Evaluation) -> Section | None:
     blocks: list[Block] = [_outcomes(run)]
     if run.scored_ids:
         blocks = [_accuracy(run), *blocks, _pairs(run), _gaps(run)]
+    if run.subset_gaps:
+        blocks.append(_subsets(run))
     return Section("accuracy", "Accuracy", blocks)
 
 
@@ -153,7 +156,39 @@ def _gaps(run: Evaluation) -> Chart:
             f" The second figure keeps the {counted(answered.n or 0, 'item')} with a readable "
             "answer in every script. A gap that is gone there is not shown to be the model's."
         )
+    for row in run.subset_gaps:
+        label, fair = SUBSETS[str(row.condition)].label, _if_fair(run, row)
+        points.append(Point(label, Number.of(row, "points"), fair, aside=True))
     return Chart("gap", "The gap", explanation, "Items", "Gap", points, "Gap if fair")
+
+
+def _subsets(run: Evaluation) -> Table:
+    subsets = [SUBSETS[str(gap.condition)] for gap in run.subset_gaps]
+    rows: list[list[TableCell]] = [
+        [
+            subset.label,
+            Number(gap.n, "count"),
+            *map(Number.of, run.subset_accuracies(gap).values()),
+            Number.of(gap, "points"),
+            Number(_if_fair(run, gap), "points"),
+            Number(gap.p, "p"),
+            Number.p_of(gap),
+        ]
+        for subset, gap in zip(subsets, run.subset_gaps, strict=True)
+    ]
+    kept = " ".join(f"“{subset.label}” keeps the items {subset.whose}." for subset in subsets)
+    return Table(
+        "subsets",
+        "The gap on subsets of the items",
+        f"{kept} A subset's gap is shown only if the whole gap is too, so its corrected p is "
+        "never below that gap's. With fewer items, the same gap is harder to show.",
+        ["Subset", "Items", *map(run.label, run.scripts), "Gap", "Gap if fair", "p", "p (Holm)"],
+        rows,
+    )
+
+
+def _if_fair(run: Evaluation, subset_gap: Metric) -> float | None:
+    return run.value("gap", "subset_gap_if_fair", condition=subset_gap.condition)
 
 
 def _consistency(run: Evaluation) -> Chart:

@@ -7,6 +7,7 @@ from scriptgap.display.blocks import Remarks, Section
 from scriptgap.display.text import UNANSWERED, counted, listed
 from scriptgap.experiments.protocols import PROTOCOLS
 from scriptgap.experiments.registry import EXPERIMENTS
+from scriptgap.experiments.subsets import SUBSETS
 from scriptgap.models.protocol import Setting
 from scriptgap.models.served import answering_model, ignores_temperature
 from scriptgap.stats.gap import PERMUTATIONS
@@ -169,4 +170,15 @@ def _statistics(run: Evaluation) -> list[str]:
         f"The gap was tested by permuting script labels {within} {PERMUTATIONS:,} times, and its "
         "interval comes from simultaneous pairwise intervals.",
         *[widened] * bool(ties),
+        *_subsets(run),
     ]
+
+
+def _subsets(run: Evaluation) -> Iterator[str]:
+    if rows := run.subset_gaps:
+        kept = (f"the {counted(r.n or 0, 'item')} {SUBSETS[str(r.condition)].whose}" for r in rows)
+        yield (
+            f"The gap was measured again on {listed(kept)}, chosen from the benchmark alone; such "
+            "a gap counted as shown only if the whole gap's test rejected too"
+            + (", and after Holm's correction over the subsets." if len(rows) > 1 else ".")
+        )

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from scriptgap.analysis.findings import FindingName
 from scriptgap.analysis.overview import Place, Standing
-from scriptgap.display.blocks import Heatmap, Section, Table, TableCell
+from scriptgap.display.blocks import Block, Heatmap, Section, Table, TableCell
 from scriptgap.display.links import Link, RunVerdict
 from scriptgap.display.text import Number, counted
+from scriptgap.experiments.records import Metric
+from scriptgap.experiments.subsets import SUBSETS
 
 _FINDINGS: dict[FindingName, str] = {
     "gap": "gap",
@@ -27,7 +29,10 @@ _LEAST_WORST = 0.2
 def overview_section(overview: Sequence[Standing]) -> Section | None:
     if not overview:
         return None
-    return Section("overview", "Model by language", [_heatmap(overview), overview_table(overview)])
+    blocks: list[Block] = [_heatmap(overview), overview_table(overview)]
+    if on_subsets := subsets_table(overview):
+        blocks.append(on_subsets)
+    return Section("overview", "Model by language", blocks)
 
 
 def overview_headline(overview: Sequence[Standing]) -> str:
@@ -51,9 +56,7 @@ def overview_table(overview: Sequence[Standing]) -> Table:
             ", ".join(f"{script} {number.text}" for script, number in _accuracies(each).items()),
             *_gap_and_finding(each),
         ]
-        for model in dict.fromkeys(each.place.model for each in overview)
-        for each in overview
-        if each.place.model == model
+        for each in _by_model(overview)
     ]
     return Table(
         "model-by-language",
@@ -66,6 +69,45 @@ def overview_table(overview: Sequence[Standing]) -> Table:
     )
 
 
+def subsets_table(overview: Sequence[Standing]) -> Table | None:
+    languages = _languages(overview)
+    rows: list[list[TableCell]] = [
+        [
+            each.place.model,
+            languages[each.place.benchmark],
+            SUBSETS[str(gap.condition)].label,
+            Number(gap.n, "count"),
+            Number.of(each.run.paired.get("gap", "gap"), "points"),
+            *_subset_gap(each, gap),
+        ]
+        for each in _by_model(overview)
+        for gap in each.subsets
+    ]
+    if not rows:
+        return None
+    names = {gap.condition for each in overview for gap in each.subsets}
+    kept = (f"“{s.label}” keeps the items {s.whose}." for n, s in SUBSETS.items() if n in names)
+    return Table(
+        "subsets-by-language",
+        "The gap on subsets of the items, by model and language",
+        f"In points. {' '.join(kept)} Holm's correction is over all rows, and a subset's gap is "
+        "shown only if its run's whole gap is too.",
+        ["Model", "Language", "Subset", "Items", "Whole gap", "Gap", "p (Holm)", "Shown"],
+        rows,
+    )
+
+
+def _by_model(overview: Sequence[Standing]) -> list[Standing]:
+    models = list(dict.fromkeys(each.place.model for each in overview))
+    return sorted(overview, key=lambda each: models.index(each.place.model))
+
+
+def _subset_gap(each: Standing, gap: Metric) -> list[TableCell]:
+    is_spoilt = gap.undermined or (each.run.finding.is_spoilt and not gap.shown)
+    p = Number(None if is_spoilt else gap.p_holm, "p")
+    return [Number.of(gap, "points"), p, "shown" if gap.shown else "not shown"]
+
+
 def language_tables(overview: Sequence[Standing]) -> Iterator[Table]:
     """The same figures in narrow tables, for a terminal."""
     languages = _languages(overview)
@@ -73,7 +115,13 @@ def language_tables(overview: Sequence[Standing]) -> Iterator[Table]:
     for each in overview:
         parts.setdefault((each.place.benchmark, *_accuracies(each)), []).append(each)
     for (benchmark, *scripts), part in parts.items():
-        rows = [[e.place.model, *_accuracies(e).values(), *_gap_and_finding(e)] for e in part]
+        rows: list[list[TableCell]] = []
+        for each in part:
+            rows.append([each.place.model, *_accuracies(each).values(), *_gap_and_finding(each)])
+            for gap in each.subsets:
+                name = f"- {SUBSETS[str(gap.condition)].label.lower()} ({gap.n:,})"
+                accuracies = map(Number.of, each.run.paired.subset_accuracies(gap).values())
+                rows.append([name, *accuracies, *_subset_gap(each, gap)])
         columns = ["Model", *scripts, "Gap", "p (Holm)", "Finding"]
         yield Table("language", languages[benchmark], "", columns, rows)
 

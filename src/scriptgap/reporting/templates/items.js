@@ -91,6 +91,7 @@ function drawItem({ entry, sought }, run, href) {
     entry.picture && drawPicture(entry),
     element("h3", "", Object.assign(element("a", "", entry.id), { href })),
     entry.category && element("p", "", entry.category),
+    entry.homograph && element("p", "", entry.homograph),
     signScript && element("p", "", `Text in ${signScript}`, signText && ": ", sign),
     entry.picture && entry.blind && element("p", "", "The model was not shown this picture."),
     entry.leftOut && element("p", "left-out", `Left out of ${run.counting}`),

@@ -6,7 +6,7 @@ const { kinds, runs, pool } = JSON.parse(byId("data").textContent);
 function unpack(run, experiment) {
   const leftOut = new Set(run.leftOut[experiment]);
   const entries = run.rows.map(([item, rows]) => {
-    const [id, category, picture, key, sign, wordings] = pool[item];
+    const [id, category, picture, key, sign, wordings, homograph] = pool[item];
     const replies = rows
       .filter(([cell]) => run.cells[cell][0] === experiment)
       .map(([cell, text, reading, choice, order, asked]) => {
@@ -16,7 +16,7 @@ function unpack(run, experiment) {
         return { condition, script: run.scripts[script], ...said, outcome, label, explanation, blank, kinds };
       });
     const marks = { leftOut: leftOut.has(item), blind: experiment === "blind" };
-    return { id, category, picture: pool[picture], key, sign, wordings, replies, ...marks };
+    return { id, category, picture: pool[picture], key, sign, wordings, homograph, replies, ...marks };
   });
   return entries.filter((entry) => entry.replies.length);
 }
@@ -38,7 +38,7 @@ function folding(run) {
 function textOf(entry) {
   const asked = entry.wordings.map((wording) => wording?.filter((part) => typeof part !== "boolean"));
   const replies = entry.replies.map((reply) => [reply.askedAs, reply.text]);
-  return [entry.category, entry.sign?.slice(0, 2), asked, replies].flat(3).join("\n");
+  return [entry.category, entry.homograph, entry.sign?.slice(0, 2), asked, replies].flat(3).join("\n");
 }
 
 const is = (kind) => (reply) => reply.kinds.includes(kind);
