@@ -112,6 +112,13 @@ def test_a_guessing_habit_is_no_gap_on_a_subset(tmp_path):
     assert "alone, but unsettled, as the whole gap is not shown" in result.verdict
 
 
+def test_the_verdict_says_when_a_subset_reverses_the_gap(tmp_path):
+    behave = loses(range(16), in_gurmukhi=[20, 21])
+    verdict = run(tmp_path, records_with(36, homographs=range(16)), behave).verdict
+    assert "Shahmukhi is the weakest script" in verdict
+    assert re.search(r"10.0 points on the 20 items .* \(Gurmukhi weakest; not shown", verdict)
+
+
 def test_unreadable_replies_make_no_gap_on_a_subset(tmp_path):
     def say(seen):
         return seen.wrong if int(seen.id[1:]) < 10 else "Hmm."
@@ -160,5 +167,5 @@ def test_the_table_of_languages_corrects_subsets_over_all_runs(tmp_path):
     assert result.evaluations[1].subset_gaps[0].shown
     assert (lucky["p_holm"], lucky["shown"]) == (result.overview[1]["p_holm"], False)
     table = (tmp_path / "paper" / "tables" / "subsets-by-language.md").read_text("utf-8")
-    assert re.search(r"wide .* No homograph \| 20 \| 66.7 .* 80.0 .* \| shown", table)
+    assert re.search(r"wide .* No homograph \| 20 \| .*khi 20.0% \| 80.0 .* \| shown", table)
     assert re.search(r"no homograph \(20\) +100.0% +20.0% +80.0", cli("report", *runs).stdout)

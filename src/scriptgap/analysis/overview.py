@@ -49,7 +49,7 @@ class Standing:
         accuracies = self.run.paired.subset_accuracies(row)
         return {
             "n": row.n,
-            "accuracy": {name: each and each.value for name, each in accuracies.items()},
+            "accuracy": {name: each.value for name, each in accuracies.items()},
             "gap": row.value,
             **{name: getattr(row, name) for name in ("low", "high", "p", "p_holm", "shown")},
         }

@@ -7,16 +7,7 @@ from dataclasses import dataclass, replace
 from scriptgap.analysis.findings import Finding
 from scriptgap.analysis.metrics import DOUBTFUL
 from scriptgap.analysis.records import Verdict
-from scriptgap.display.text import (
-    UNANSWERED,
-    Number,
-    counted,
-    listed,
-    p_value,
-    percent,
-    points,
-    shortened,
-)
+from scriptgap.display.text import UNANSWERED, counted, listed, p_value, percent, points, shortened
 from scriptgap.experiments.figures import Figures, is_shown, size, tested
 from scriptgap.experiments.records import Metric, OutcomeName
 from scriptgap.experiments.registry import EXPERIMENTS
@@ -212,12 +203,14 @@ class _Words:
         if row in self.finding.unsettled_subsets:
             test = f"{p_value(row.p)} alone, but unsettled, as the whole gap is not shown"
         elif row.shown:
-            accuracies = self.figures.subset_accuracies(row)
-            weakest = min(accuracies, key=lambda script: Number.of(accuracies[script]).value or 0)
-            other = f", with {self.figures.label(weakest)} the weakest"
-            test = p_value(row.p_holm) + other * (weakest != self.finding.weakest)
+            test = p_value(row.p_holm)
         else:
             test = f"not shown: {tested(replace(row, p=row.p_holm))}"
+        # A gap has no sign, so two that look alike may point opposite ways.
+        accuracies = {s: size(each) for s, each in self.figures.subset_accuracies(row).items()}
+        weakest = min(accuracies, key=accuracies.__getitem__)
+        if row.value and accuracies.get(self.finding.weakest or "") != accuracies[weakest]:
+            test = f"{self.figures.label(weakest)} weakest; {test}"
         whose = SUBSETS[str(row.condition)].whose
         return f"{points(row.value)} on the {counted(row.n or 0, 'item')} {whose} ({test})"
 

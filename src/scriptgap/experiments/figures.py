@@ -69,10 +69,10 @@ class Figures:
         whole = self.get("gap", "gap")
         return [row for row in self.rows("gap", "subset_gap") if whole and row.n != whole.n]
 
-    def subset_accuracies(self, gap: Metric) -> dict[str, Metric | None]:
+    def subset_accuracies(self, gap: Metric) -> dict[str, Metric]:
         """Each script's accuracy on the items of one of `subset_gaps`."""
-        name = gap.condition
-        return {s: self.get("gap", "subset_accuracy", s, condition=name) for s in self.scripts}
+        rows = self.rows("gap", "subset_accuracy")
+        return {str(row.script): row for row in rows if row.condition == gap.condition}
 
     def pair(self, experiment: str, metric: str, script: str, versus: str) -> Metric | None:
         """The row for two scripts, whichever of them it names first."""

@@ -180,8 +180,8 @@ def _subsets(run: Evaluation) -> Table:
     return Table(
         "subsets",
         "The gap on subsets of the items",
-        f"{kept} A subset's gap is shown only if the whole gap is too, so its corrected p is "
-        "never below that gap's. With fewer items, the same gap is harder to show.",
+        f"{kept} A subset's gap is shown only if the whole gap is beyond chance too, so its "
+        "corrected p is never below that gap's. With fewer items, the same gap is harder to show.",
         ["Subset", "Items", *map(run.label, run.scripts), "Gap", "Gap if fair", "p", "p (Holm)"],
         rows,
     )

@@ -1,7 +1,7 @@
 """Model by language: the table that opens a report on several benchmarks."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from scriptgap.analysis.findings import FindingName
@@ -53,7 +53,7 @@ def overview_table(overview: Sequence[Standing]) -> Table:
             each.place.model,
             languages[each.place.benchmark],
             Number(each.run.scored_count, "count"),
-            ", ".join(f"{script} {number.text}" for script, number in _accuracies(each).items()),
+            _in_one_cell(_accuracies(each)),
             *_gap_and_finding(each),
         ]
         for each in _by_model(overview)
@@ -77,7 +77,7 @@ def subsets_table(overview: Sequence[Standing]) -> Table | None:
             languages[each.place.benchmark],
             SUBSETS[str(gap.condition)].label,
             Number(gap.n, "count"),
-            Number.of(each.run.paired.get("gap", "gap"), "points"),
+            _in_one_cell(_accuracies(each, gap)),
             *_subset_gap(each, gap),
         ]
         for each in _by_model(overview)
@@ -91,8 +91,8 @@ def subsets_table(overview: Sequence[Standing]) -> Table | None:
         "subsets-by-language",
         "The gap on subsets of the items, by model and language",
         f"In points. {' '.join(kept)} Holm's correction is over all rows, and a subset's gap is "
-        "shown only if its run's whole gap is too.",
-        ["Model", "Language", "Subset", "Items", "Whole gap", "Gap", "p (Holm)", "Shown"],
+        "shown only if its run's whole gap is beyond chance too.",
+        ["Model", "Language", "Subset", "Items", "Accuracy", "Gap", "p (Holm)", "Result"],
         rows,
     )
 
@@ -120,8 +120,7 @@ def language_tables(overview: Sequence[Standing]) -> Iterator[Table]:
             rows.append([each.place.model, *_accuracies(each).values(), *_gap_and_finding(each)])
             for gap in each.subsets:
                 name = f"- {SUBSETS[str(gap.condition)].label.lower()} ({gap.n:,})"
-                accuracies = map(Number.of, each.run.paired.subset_accuracies(gap).values())
-                rows.append([name, *accuracies, *_subset_gap(each, gap)])
+                rows.append([name, *_accuracies(each, gap).values(), *_subset_gap(each, gap)])
         columns = ["Model", *scripts, "Gap", "p (Holm)", "Finding"]
         yield Table("language", languages[benchmark], "", columns, rows)
 
@@ -133,8 +132,14 @@ def _languages(overview: Sequence[Standing]) -> dict[str, str]:
     return {key: name if uses[name] == 1 else f"{name}: {key}" for key, name in names.items()}
 
 
-def _accuracies(each: Standing) -> dict[str, Number]:
+def _in_one_cell(accuracies: Mapping[str, Number]) -> str:
+    return ", ".join(f"{script} {number.text}" for script, number in accuracies.items())
+
+
+def _accuracies(each: Standing, subset: Metric | None = None) -> dict[str, Number]:
     run = each.run.paired
+    if subset:
+        return {run.label(s): Number.of(row) for s, row in run.subset_accuracies(subset).items()}
     return {run.label(name): Number.of(run.get("gap", "accuracy", name)) for name in run.scripts}
 
 
