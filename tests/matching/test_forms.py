@@ -215,3 +215,18 @@ def test_another_form_in_passing_leaves_a_written_option_standing(code, options,
 def test_digits_name_a_count_of_things_and_a_round_number(code, options, reply, wanted):
     found = match(reply, options.split(","), language=load_language(code))
     assert (found.choice, found.other_form) == (wanted, wanted is not None)
+
+
+@pytest.mark.parametrize(
+    ("names", "reply", "wanted"),
+    [
+        # Serbian has its cues in both scripts.
+        (("tat_Cyrl", "tat_Latn"), "Nije pas, nego konj.", (1, False)),
+        # Nothing would read the same reply in Tamil letters.
+        (("tam_Taml", "tam_Latn"), "Nije pas, nego konj.", "ambiguous"),
+        # Uzbek is bundled, but lends no cues.
+        (("tat_Cyrl", "tat_Latn"), "Bu pas emas, konj.", "ambiguous"),
+    ],
+)
+def test_a_language_with_no_cues_borrows_none_that_favour_a_script(names, reply, wanted):
+    assert read(reply, "pas,konj", resolve_language(None, names)) == wanted

@@ -86,6 +86,25 @@ def later_languages() -> tuple[Language, ...]:
     return tuple(map(bundled_language, codes))
 
 
+def neighbours(language: Language) -> list[Language]:
+    """The bundled languages whose cue and number words help to read a language's replies.
+
+    A language with no cues of its own takes only those that are written in all of its writing
+    systems or in none. Any other would make one of its scripts read better than the rest.
+    """
+    if language.cues != Cues():
+        return list(presumed_languages())
+    systems = [
+        each.unicode_scripts[0] for each in language.scripts.values() if each.unicode_scripts
+    ]
+
+    def is_even(other: Language) -> bool:
+        markers = " ".join(other.cues.markers)
+        return len({bool(regex.search(rf"\p{{sc={name}}}", markers)) for name in systems}) < 2
+
+    return list(filter(is_even, presumed_languages()))
+
+
 def split_tag(name: str) -> tuple[str | None, str] | None:
     """The language and the ISO 15924 code in the likes of `pa-Guru`, `kas_Arab` or `Deva`."""
     found = _TAG.fullmatch(name.strip())

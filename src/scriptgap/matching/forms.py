@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from scriptgap.languages.casing import subtags
-from scriptgap.languages.folders import GENERAL, presumed_languages
+from scriptgap.languages.folders import GENERAL, neighbours, presumed_languages
 from scriptgap.languages.memo import WordMemo
 from scriptgap.languages.records import Language
 from scriptgap.languages.text import spellings, unaccented
@@ -25,7 +25,7 @@ class Numbers:
         # A stored run may be older than its language's number words, or name no language.
         packs = [pack for pack in presumed_languages() if pack.code == language.code]
         if not packs and not language.numbers:
-            packs = list(presumed_languages())
+            packs = neighbours(language)
         values: dict[Phrase, str] = {}
         for numbers in (GENERAL.numbers, *(pack.numbers for pack in packs), language.numbers):
             for value, entry in numbers.items():

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import regex
 
-from scriptgap.languages.folders import GENERAL, presumed_languages
+from scriptgap.languages.folders import GENERAL, neighbours
 from scriptgap.languages.memo import WordMemo
 from scriptgap.languages.records import Cues, Language
 from scriptgap.languages.text import spellings, unaccented
@@ -60,7 +60,7 @@ plain_kind = WordMemo(lambda token: _kind_of_opening(token[:2])).__getitem__
 
 
 class Vocabulary:
-    """The cues of one language, of English and of the presumed languages.
+    """The cues of one language, of English and of its neighbours.
 
     Models drift into English and into neighbouring languages, and a benchmark may not name its
     own. But `ne` is "not" in one language and "are" in another, so a word's role is taken from
@@ -74,7 +74,7 @@ class Vocabulary:
         markers = (*language.cues.markers, *(marker.strip(" :：") for marker in asked))
         sources = {_OWN: language.cues.model_copy(update={"markers": markers})}
         sources[_ENGLISH] = GENERAL.cues
-        sources |= {pack.name: pack.cues for pack in presumed_languages()}
+        sources |= {pack.name: pack.cues for pack in neighbours(language)}
         roles: dict[Phrase, dict[str, Kind]] = {}
         for source, cues in sources.items():
             for phrase, kind in self._kinds(cues).items():
