@@ -139,3 +139,10 @@ def test_a_users_folder_wins_over_a_later_language_so_named(tmp_path, name):
 
     (tmp_path / name).rename("sr")
     assert load_language("sr").name == "Serbian"
+
+
+def test_a_language_that_is_not_in_use_is_not_read():
+    folders.bundled_language.cache_clear()
+    for names in (["gurmukhi", "roman"], ["kk-Cyrl", "kk-Latn"], ["tat_Cyrl", "tat_Latn"]):
+        registry.in_usual_order(resolve_language(None, names))
+    assert folders.bundled_language.cache_info().currsize == len(folders.presumed_languages()) + 1

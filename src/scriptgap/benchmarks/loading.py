@@ -19,13 +19,14 @@ from scriptgap.files.rows import CellError, quoted, quotes, refusal
 from scriptgap.files.tables import read_table
 from scriptgap.files.text import with_names_decoded
 from scriptgap.files.workbook import pasted_pictures
-from scriptgap.languages.folders import LANGUAGE_FILE, bundled_languages
+from scriptgap.languages.folders import LANGUAGE_FILE
 from scriptgap.languages.records import Language
 from scriptgap.languages.registry import (
     UNDETERMINED,
     UNKNOWN_LANGUAGE,
     canonical_script_name,
     find_script,
+    in_usual_order,
     load_language,
     resolve_language,
     ruled_out,
@@ -249,16 +250,6 @@ def _language(
         faults.append(Fault(check="unknown_language", items=(), message=cause, severity="warning"))
         return resolve_language(UNKNOWN_LANGUAGE, scripts)
     return language
-
-
-def in_usual_order(language: Language) -> Language:
-    """Order scripts as their language does, so that the order of columns changes no figure."""
-    packs = (pack for pack in bundled_languages() if pack.code == language.code)
-    tags = [script.tag for pack in packs for script in pack.scripts.values()]
-    scripts = sorted(
-        language.scripts.values(), key=lambda s: tags.index(s.tag) if s.tag in tags else len(tags)
-    )
-    return language.model_copy(update={"scripts": {script.name: script for script in scripts}})
 
 
 def _own_language(folder: Path, declared: str | None) -> str | Path | None:

@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 
 from scriptgap.benchmarks.items import CONTROL, Benchmark, Item, Wording
-from scriptgap.benchmarks.loading import in_usual_order
 from scriptgap.errors import InputError
 from scriptgap.files import limits
 from scriptgap.files.rows import known_id, label, quoted, quotes
@@ -15,7 +14,7 @@ from scriptgap.files.text import with_names_decoded
 from scriptgap.importers.replies import ImportedReply, ReplyCollector, order_shown
 from scriptgap.importers.samples import Sample, key_among
 from scriptgap.languages.folders import split_tag
-from scriptgap.languages.registry import find_script, resolve_language, short_code
+from scriptgap.languages.registry import find_script, in_usual_order, resolve_language, short_code
 
 # An item's samples in each script.
 _ByScript = Mapping[str, Sequence[Sample]]

@@ -89,6 +89,11 @@ def resolve_language(declared: str | Path | None, script_names: Iterable[str]) -
     """
     names = list(script_names)
     language = _declared(declared) if declared and str(declared).strip() else _inferred(names)
+    return with_scripts(language, names)
+
+
+def with_scripts(language: Language, names: Iterable[str]) -> Language:
+    """The language with these scripts, under these names."""
     scripts = {}
     for name in names:
         if script := script_called(language, name):
@@ -101,6 +106,23 @@ def resolve_language(declared: str | Path | None, script_names: Iterable[str]) -
         label = script.label if labels.count(script.label) == 1 else name
         scripts[name] = script.model_copy(update={"name": name, "label": label})
     return language.model_copy(update={"scripts": scripts})
+
+
+def is_bundled(language: Language) -> bool:
+    """Whether a benchmark's language is a bundled one, and not a user's with the same code."""
+    pack = _bundled(language.code)
+    return pack is not None and with_scripts(pack, language.scripts) == language
+
+
+def in_usual_order(language: Language) -> Language:
+    """Order scripts as their language does, so that the order of columns changes no figure."""
+    if language.code not in GENERAL.guesses.presumed and not is_bundled(language):
+        return language
+    tags = [script.tag for script in bundled_language(language.code).scripts.values()]
+    scripts = sorted(
+        language.scripts.values(), key=lambda s: tags.index(s.tag) if s.tag in tags else len(tags)
+    )
+    return language.model_copy(update={"scripts": {script.name: script for script in scripts}})
 
 
 def ruled_out(language: Language, texts: Mapping[str, Sequence[str]]) -> str | None:

@@ -19,6 +19,7 @@ from scriptgap.experiments.registry import EXPERIMENTS, TEMPLATES
 from scriptgap.files.pictures import PREPARATION, Picture
 from scriptgap.models.protocol import Message, Model, Request, Setting, identity_of
 from scriptgap.models.served import from_other_models
+from scriptgap.runs.earlier_language import as_before_bundling, with_earlier_instructions
 from scriptgap.runs.job import Job
 from scriptgap.runs.outdated import outdated
 from scriptgap.runs.plan import KEPT_DRAWS, Entry, Plan
@@ -67,15 +68,26 @@ def choose_experiments(job: Job) -> tuple[list[str], list[str]]:
 
 def plan_work(job: Job, model: Model, store: Store | None) -> Work:
     """Plan the job, and keep what earlier commands asked with the very same requests."""
-    work = _plan_with_best_draws(job, model, store)
+    earlier = store.plan() if store else None
+    if earlier is not None:
+        job = as_before_bundling(job, earlier.benchmark.language)
+    work = _plan_with_best_draws(job, model, store, earlier)
+    if (
+        earlier is not None
+        and (work.missing or work.outdated)
+        and (kept := with_earlier_instructions(job, earlier.benchmark.language))
+    ):
+        other = _plan_with_best_draws(kept, model, store, earlier)
+        work = max(work, other, key=lambda each: each.stored)
     if store is None or not (others := from_other_models(store.served(work.requests))):
         return work
     again = [request for key, (request, _) in work.requests.items() if key in others]
     return replace(work, missing=[*again, *work.missing])
 
 
-def _plan_with_best_draws(job: Job, model: Model, store: Store | None) -> Work:
-    earlier = store.plan() if store else None
+def _plan_with_best_draws(
+    job: Job, model: Model, store: Store | None, earlier: Plan | None
+) -> Work:
     replied = store.replied() if store else set()
     if earlier is not None and earlier.identity is None:
         raise InputError("That folder holds replies imported by `score`. Choose another --out.")
