@@ -3,12 +3,12 @@
 import logging
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scriptgap.authoring.saving import save_benchmark
-from scriptgap.benchmarks.caveats import slip_warnings
+from scriptgap.benchmarks.caveats import romanised_warnings, slip_warnings
 from scriptgap.benchmarks.items import Benchmark, Fault, Item, Wording
 from scriptgap.benchmarks.loading import language_source, read_benchmark
 from scriptgap.benchmarks.sources import find_source
@@ -17,10 +17,21 @@ from scriptgap.files.paths import user_path
 from scriptgap.files.rows import quoted, quotes, refusal
 from scriptgap.languages.belonging import foreign_letters
 from scriptgap.languages.folders import split_tag
-from scriptgap.languages.records import Script
-from scriptgap.languages.registry import canonical_script_name, find_script, has_folder
+from scriptgap.languages.records import Language, Script
+from scriptgap.languages.registry import (
+    UNKNOWN_LANGUAGE,
+    canonical_script_name,
+    find_script,
+    has_folder,
+    load_language,
+    resolve_language,
+    with_bridge,
+)
 from scriptgap.languages.transliterate.directions import Direction, find_direction
+from scriptgap.languages.transliterate.romaniser import main_script, may_have_table, romaniser
 from scriptgap.languages.transliterate.tables import Converter
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +46,20 @@ class Converted:
     drafts: tuple[str, ...]
     # The items that are not in the new file, as two of their options became the same.
     left_out: tuple[Fault, ...]
+    # The general romaniser that was used for want of a table, or "", and what that means.
+    romaniser: str = ""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class _Way:
+    """From one script to another, by the names that the benchmark gives them."""
+
+    language: Language
+    source: str
+    target: str
+    script: Script
+    converter: Converter
 
 
 def convert(
@@ -50,6 +75,7 @@ def convert(
     """Write a copy of a benchmark in which every item is also worded in another script.
 
     Wordings that exist are kept. New ones are marked as drafts unless the conversion is exact.
+    A script with no table goes into Latin letters by a general romaniser (the `romanise` extra).
 
     Args:
         benchmark: A file or a folder, in one script or more.
@@ -72,23 +98,17 @@ def convert(
     if not read.scripts:
         raise refusal("The benchmark", [fault.message for fault in faults])
     rules = language_source(benchmark, read, language)
-    source, direction = _choose_direction(read, source, to, rules)
-    worded = (item.scripts[source] for item in read.items if source in item.scripts)
-    direction.check_language([" ".join((each.asked, *each.options)) for each in worded])
-    converter = direction.converter(corpus)
-    script = direction.language.scripts[direction.target]
-    # A benchmark that names its scripts by their tags goes on doing so.
-    by_tag = source == direction.language.scripts[direction.source].tag
-    present = find_script(read.scripts, script.name, direction.language)
-    target = present or (script.tag if by_tag else script.name)
-    if not present and all((split_tag(name) or (None,))[0] for name in (source, to)) and not by_tag:
-        target = canonical_script_name(to)
+    source = source and _script_named(read, source)
+    way = _by_romaniser(read, source, to, rules) or _by_table(read, source, to, rules, corpus)
+    if way.converter.romaniser and corpus is not None:
+        log.warning("The corpus is not used: a general romaniser goes by rules alone.")
+    source, target = way.source, way.target
     _refuse_faults(read, faults, target)
 
     items, added, left_out = [], {}, []
     for item in read.items:
         if target not in item.scripts:
-            wording = _convert_wording(item.scripts[source], converter, script)
+            wording = _convert_wording(item.scripts[source], way.converter, way.script)
             if same := _collapsed(wording.options):
                 left_out.append(_collapse_fault(item, source, wording, same))
                 continue
@@ -102,13 +122,96 @@ def convert(
 
     _protect_reviewed(out, items, target)
     scripts = tuple(dict.fromkeys((*read.scripts, target)))
-    save_benchmark(Benchmark(read.name, direction.language, scripts, tuple(items)), out)
+    save_benchmark(Benchmark(read.name, way.language, scripts, tuple(items)), out)
     for warning in slip_warnings(items):
-        logging.getLogger(__name__).warning("%s", warning)
-    drafts = tuple(item_id for item_id, wording in added.items() if wording.draft)
+        log.warning("%s", warning)
     return Converted(
-        out, direction.language.name, source, target, tuple(added), drafts, tuple(left_out)
+        path=out,
+        language=way.language.name,
+        source=source,
+        target=target,
+        converted=tuple(added),
+        drafts=tuple(item_id for item_id, wording in added.items() if wording.draft),
+        left_out=tuple(left_out),
+        romaniser=way.converter.romaniser,
+        notes=(*romanised_warnings(items), *_left_letters(added.values(), way)),
     )
+
+
+def _script_named(benchmark: Benchmark, name: str) -> str:
+    if named := find_script(benchmark.scripts, name, benchmark.language):
+        return named
+    raise InputError(
+        f"The benchmark has no script {quoted(name)}; it has {quotes(benchmark.scripts)}."
+    )
+
+
+def _texts(benchmark: Benchmark, script: str) -> list[str]:
+    worded = (item.scripts[script] for item in benchmark.items if script in item.scripts)
+    return [" ".join((each.asked, *each.options)) for each in worded]
+
+
+def _by_table(
+    read: Benchmark,
+    source: str | None,
+    to: str,
+    rules: Path | str | None,
+    corpus: Path | str | None,
+) -> _Way:
+    source, direction = _choose_direction(read, source, to, rules)
+    direction.check_language(_texts(read, source))
+    script = direction.language.scripts[direction.target]
+    # A benchmark that names its scripts by their tags goes on doing so.
+    by_tag = source == direction.language.scripts[direction.source].tag
+    present = find_script(read.scripts, script.name, direction.language)
+    target = present or (script.tag if by_tag else script.name)
+    if not present and all((split_tag(name) or (None,))[0] for name in (source, to)) and not by_tag:
+        target = canonical_script_name(to)
+    return _Way(direction.language, source, target, script, direction.converter(corpus))
+
+
+def _by_romaniser(
+    read: Benchmark, source: str | None, to: str, rules: Path | str | None
+) -> _Way | None:
+    """The way into Latin letters, only where no table exists or might be meant."""
+    # A tag such as ta-Latn tells the language too.
+    rules = rules or (split_tag(to) or (None,))[0]
+    language = resolve_language(rules or UNKNOWN_LANGUAGE, [*read.scripts, to])
+    script = language.scripts[to]
+    present = find_script(read.scripts, to, read.language)
+    texts = {
+        name: " ".join(_texts(read, name))
+        for name in ([source] if source else read.scripts)
+        if name != present
+    }
+    codes = {name: code for name, text in texts.items() if (code := main_script(text))}
+    if not (script.is_latin and codes):
+        return None
+    target = present or canonical_script_name(to)
+    if rules is None:
+        if any(may_have_table(code, texts[name]) for name, code in codes.items()):
+            return None
+    elif has_folder(rules):
+        known = with_bridge(load_language(rules))
+        latin = [name for name, each in known.scripts.items() if each.is_latin]
+        if not all(find_script(known.scripts, name, known) for name in texts) or any(
+            find_direction(name, end, rules).is_provided_for
+            for name in texts
+            for end in latin
+            if find_script(known.scripts, name, known) != end
+        ):
+            return None
+        if not (present or split_tag(to)):
+            target = find_script(latin, to, known) or target
+    source, code = next(iter(codes.items()))
+    return _Way(language, source, target, script, romaniser(language.code, code))
+
+
+def _left_letters(wordings: Iterable[Wording], way: _Way) -> Iterator[str]:
+    text = "".join(" ".join((each.asked, *each.options)) for each in wordings)
+    # Latin words are quoted in every script.
+    if left := sorted(filter(main_script, set(foreign_letters(text, way.script)))):
+        yield f"These letters were not converted, and stay as they were: {quotes(left)}."
 
 
 def _choose_direction(
@@ -121,11 +224,7 @@ def _choose_direction(
             "has a rule table with --language."
         )
     if source is not None:
-        named = find_script(benchmark.scripts, source, benchmark.language)
-        if named is None:
-            cause = f"The benchmark has no script {quoted(source)}"
-            raise InputError(f"{cause}; it has {quotes(benchmark.scripts)}.")
-        return named, find_direction(named, target, language)
+        return source, find_direction(source, target, language)
     present = find_script(benchmark.scripts, target, benchmark.language)
     sources = [name for name in benchmark.scripts if name != present]
     if not sources:
@@ -165,7 +264,12 @@ def _convert_wording(wording: Wording, converter: Converter, script: Script) -> 
     exact = converter.exact and not foreign_letters("".join((context, question, *options)), script)
     answer = options[wording.options.index(wording.answer)]
     return Wording(
-        question, tuple(options), answer, draft=wording.draft or not exact, context=context
+        question=question,
+        options=tuple(options),
+        answer=answer,
+        draft=wording.draft or not exact,
+        context=context,
+        romaniser=converter.romaniser or wording.romaniser,
     )
 
 

@@ -12,6 +12,8 @@ from scriptgap.benchmarks.items import Benchmark, Item
 from scriptgap.files.rows import first_few, quoted
 from scriptgap.languages.lookalikes import first_slip
 
+NOT_WHAT_PEOPLE_WRITE = "A machine's romanisation is not what people write"
+
 # The generated kinds in which the picture alone tells the right option from the others.
 _PICTURE_DECIDES = ("vocabulary", "naming", "photo", "colour", "counting", "culture", "sign")
 
@@ -92,10 +94,27 @@ def translation_warnings(benchmark: Benchmark) -> Iterator[str]:
 
 
 def wording_warnings(items: tuple[Item, ...]) -> list[str]:
-    return [*_draft_warnings(items), *slip_warnings(items)]
+    return [*draft_warnings(items), *slip_warnings(items)]
 
 
-def _draft_warnings(items: Iterable[Item]) -> Iterator[str]:
+def romanised_warnings(items: Iterable[Item]) -> Iterator[str]:
+    marks = [
+        (name, text.romaniser)
+        for item in items
+        for name, text in item.scripts.items()
+        if text.romaniser
+    ]
+    if marks:
+        programs = first_few(sorted({program for _, program in marks}), 3)
+        yield (
+            f"Some wordings were romanised by {programs} "
+            f"({_counts(Counter(name for name, _ in marks))}). {NOT_WHAT_PEOPLE_WRITE}, so a gap "
+            "on them does not show how a model reads real romanised text."
+        )
+
+
+def draft_warnings(items: Sequence[Item]) -> Iterator[str]:
+    yield from romanised_warnings(items)
     drafts = Counter(name for item in items for name, text in item.scripts.items() if text.draft)
     if drafts:
         yield (

@@ -74,6 +74,7 @@ def checked_wordings(
             options=written.options,
             answer=written.options[keys[script]] if script in keys else written.answer,
             draft=written.draft,
+            romaniser=written.romaniser,
             context=written.context,
         )
         for script, written in usable.items()

@@ -16,6 +16,7 @@ class Written:
     options: tuple[str, ...]
     answer: str
     draft: bool = False
+    romaniser: str = ""
     numbered_from: int | None
 
 

@@ -22,6 +22,8 @@ class Wording:
     draft: bool = False
     # A passage that is shown ahead of the question.
     context: str = ""
+    # The program that romanised it, where no table of the language's own spelling did.
+    romaniser: str = ""
 
     @property
     def asked(self) -> str:

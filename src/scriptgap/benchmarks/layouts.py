@@ -50,7 +50,7 @@ _ITEM_KEYS = {
 class _Columns:
     """Where the parts of one wording stand in a row."""
 
-    # What comes before "context", "question", "answer" and "draft" in their headings.
+    # What comes before "question", "answer" and the like in their headings.
     prefix: str
     option_list: str | None
     options: tuple[str, ...]
@@ -58,8 +58,8 @@ class _Columns:
 
     @property
     def read(self) -> tuple[str | None, ...]:
-        texts = (self.prefix + name for name in ("context", "question", "answer", "draft"))
-        return (*texts, self.option_list, *self.options)
+        names = ("context", "question", "answer", "draft", "romaniser")
+        return (*(self.prefix + name for name in names), self.option_list, *self.options)
 
 
 def read_entries(rows: Iterable[Row], *, with_pictures: bool) -> tuple[list[RawItem], list[Fault]]:
@@ -327,6 +327,7 @@ def _written(place: str, cells: Mapping[str, Any], columns: _Columns) -> Written
         options=tuple(options),
         answer=_text(cells.get(columns.prefix + "answer"), "answer"),
         draft=is_draft,
+        romaniser=label(_text(cells.get(columns.prefix + "romaniser"), "romaniser")),
         numbered_from=columns.numbered_from,
     )
 

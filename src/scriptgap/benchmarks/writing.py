@@ -69,7 +69,7 @@ def _write_rows(path: Path, records: Iterable[dict[str, Any]]) -> None:
                 rows[-1]["homograph"] = ", ".join(record["homograph"])
     layout = ["id", "image_path", "script", "context", "question"]
     layout += [f"option_{n}" for n in range(1, most_options + 1)]
-    layout += ["answer", "draft", "language", *_OPTIONAL_KEYS, "homograph"]
+    layout += ["answer", "draft", "romaniser", "language", *_OPTIONAL_KEYS, "homograph"]
     columns = [name for name in layout if any(name in row for row in rows)]
     write_table(path, columns, ([row.get(name) for name in columns] for row in rows), bom=True)
 
@@ -95,7 +95,8 @@ def _wording_record(wording: Wording) -> dict[str, Any]:
         "options": list(wording.options),
         "answer": wording.answer,
     }
-    return record | {"draft": True} if wording.draft else record
+    marks = {"draft": wording.draft, "romaniser": wording.romaniser}
+    return record | {name: mark for name, mark in marks.items() if mark}
 
 
 def _wording(record: Mapping[str, Any]) -> Wording:

@@ -23,6 +23,7 @@ def command(
     """Add another script to a benchmark.
 
     Wordings that exist are kept. New ones are marked as drafts unless the conversion is exact.
+    A script with no table goes into Latin letters by a general romaniser (the `romanise` extra).
     """
     from scriptgap.authoring.convert import convert
     from scriptgap.reporting import console
@@ -43,6 +44,7 @@ def command(
             f"Marked as drafts: {len(done.drafts):,}. A converter's mistakes would pass for a "
             "gap, so have speakers check them with `scriptgap review`."
         )
+    lines += done.notes
     console.out().print(console.printable("\n".join(lines)), soft_wrap=True)
     if done.left_out:
         heading = f"Left out: {len(done.left_out):,}. Change an option of each, and convert again."

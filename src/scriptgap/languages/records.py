@@ -42,6 +42,10 @@ class Script(_Record):
     # Whether a word has one right spelling. None leaves it to the language's tags.
     fixed_spelling: bool | None = None
 
+    @property
+    def is_latin(self) -> bool:
+        return "Latn" in self.tag.title().split("-")
+
 
 class Cues(_Record):
     """The words by which a reply is read.

@@ -13,6 +13,7 @@ from scriptgap.authoring.audit.probes import run_probes
 from scriptgap.authoring.audit.records import Audit, warning
 from scriptgap.authoring.audit.suspects import read_runs, suspects
 from scriptgap.authoring.audit.tables import read_tables, split_letters
+from scriptgap.benchmarks.caveats import romanised_warnings
 from scriptgap.benchmarks.items import Benchmark, Fault, Item
 from scriptgap.benchmarks.loading import language_source, read_benchmark
 from scriptgap.benchmarks.pictures import load_pictures
@@ -84,6 +85,9 @@ def _check_pictures(items: Sequence[Item], download: bool) -> tuple[dict[str, st
 
 
 def _drafts(benchmark: Benchmark) -> Iterator[Fault]:
+    for message in romanised_warnings(benchmark.items):
+        marked = (i.id for i in benchmark.items if any(w.romaniser for w in i.scripts.values()))
+        yield warning("romanised", list(marked), message)
     for script in benchmark.scripts:
         worded = (item for item in benchmark.items if script in item.scripts)
         if ids := [item.id for item in worded if item.scripts[script].draft]:

@@ -165,7 +165,9 @@ def _merge_item(item: Item, ratings: Mapping[str, list[Rating]]) -> tuple[Item, 
             outcomes.append(Reviewed(item.id, script, "conflict", str(conflict)))
             continue
         draft = corrected.draft if status == "incomplete" else status == "rejected"
-        wordings[script] = replace(corrected, draft=draft)
+        # Once speakers vouch for its spelling, it is no longer just a machine's.
+        romaniser = "" if status in ("approved", "corrected") else corrected.romaniser
+        wordings[script] = replace(corrected, draft=draft, romaniser=romaniser)
         outcomes.append(Reviewed(item.id, script, status, message))
     wordings = {name: replace(each, answer=each.options[key]) for name, each in wordings.items()}
     control = item.control and replace(item.control, answer=item.control.options[key])

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from scriptgap.authoring.review.ratings import CORRECTED, CRITERIA, read_sheet
+from scriptgap.benchmarks.caveats import NOT_WHAT_PEOPLE_WRITE
 from scriptgap.benchmarks.items import Item, Wording
 from scriptgap.benchmarks.loading import load_benchmark
 from scriptgap.benchmarks.pictures import load_pictures
@@ -84,6 +85,8 @@ def _rows(items: Sequence[Item], scripts: Sequence[str], folder: Path) -> Iterat
         for script in scripts:
             wording = item.scripts[script]
             draft = {"draft": "draft"} if wording.draft else {}
+            if wording.romaniser:
+                draft = {"draft": f"draft. {NOT_WHAT_PEOPLE_WRITE}: respell it as they do."}
             yield {**shared, "script": script, **texts_of(wording), **draft}
 
 

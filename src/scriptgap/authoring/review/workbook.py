@@ -24,6 +24,7 @@ _WIDTHS = {
     "context": 480,
     "question": 240,
     "english": 280,
+    "draft": 200,
     "comment": 280,
 }
 _USUAL_WIDTH = 105

@@ -80,6 +80,11 @@ class Direction:
         """Whether a table on the way guesses words, and so needs their frequencies."""
         return self._guesses(self.steps)
 
+    @property
+    def is_provided_for(self) -> bool:
+        """Whether the folder has tables for it, or says why it must not be done."""
+        return bool(self.steps) or self.source in self._reasons()
+
     def check_language(self, texts: Sequence[str]) -> None:
         """Refuse texts whose letters show that the language was guessed wrongly."""
         if self.guessed_from and (cause := ruled_out(self.language, {self.guessed_from: texts})):
@@ -163,11 +168,13 @@ class Direction:
                 found[convert(respell(word))] += count
         return found
 
+    def _reasons(self) -> dict[str, str]:
+        listed = self.folder / _TABLES / "refused.toml"
+        return read_toml(listed, RootModel[dict[str, str]]).root if listed.is_file() else {}
+
     def _refusal(self) -> str:
         table = self._table((self.source, self.target))
-        listed = table.with_name("refused.toml")
-        reasons = read_toml(listed, RootModel[dict[str, str]]).root if listed.is_file() else {}
-        reason = reasons.get(self.source, f"there is no rule table {table}")
+        reason = self._reasons().get(self.source, f"there is no rule table {table}")
         possible = ", ".join(
             f"{source} to {target}"
             for source in self.language.scripts

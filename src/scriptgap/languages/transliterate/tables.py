@@ -73,6 +73,8 @@ class Converter:
     convert: Respell
     convert_fully: Respell
     exact: bool
+    # The name of the general romaniser that stands in for a table, if one does.
+    romaniser: str = ""
 
 
 def chained(converters: Sequence[Converter]) -> Converter:
