@@ -1,6 +1,6 @@
 """How many words the transliterators get right, against lists of attested spellings.
 
-python measurements/transliteration.py --shahmukhi A.tsv --roman B.tsv --urdu C.tsv --kurmanji D.tsv
+python measurements/transliteration.py --shahmukhi A.tsv --roman B.tsv --urdu C.tsv ...
 
 Each list is a TSV with a header, a word in its first column and a spelling in its second.
 """
@@ -19,6 +19,7 @@ DIRECTIONS = {
     "roman": ("gurmukhi", "roman"),
     "urdu": ("devanagari", "urdu"),
     "kurmanji": ("latin", "arabic"),
+    "uyghur": ("ug-Arab", "ug-Latn"),
 }
 # Arabic and Persian code points for one letter: yeh, kaf and heh.
 SAME_LETTER = str.maketrans("يىكهۃۂ", "ییکہہہ")
@@ -36,6 +37,11 @@ def strict(word: str) -> str:
     return unmarked(word).lower().translate(SAME_LETTER)
 
 
+def as_written(word: str) -> str:
+    """For Uyghur, whose two yehs are two letters, and whose é is also written ë."""
+    return unmarked(word).lower().replace("é", "ë")
+
+
 def loose(word: str) -> str:
     word = regex.sub("[ङञणन]्(?=[क-घच-झट-ढत-ध])|म्(?=[प-भ])", "ं", strict(word))
     return regex.sub("(?<![डढਸ])[़਼]", "", word).translate(VARIANTS)
@@ -44,7 +50,7 @@ def loose(word: str) -> str:
 def row(source: str, target: str, part: str, words: Spellings) -> str:
     written = transliterate("\n".join(words), source, target).split("\n")
     cells = [f"{source} to {target}", part, str(len(words))]
-    for fold in (strict, loose):
+    for fold in (as_written,) if source.startswith("ug-") else (strict, loose):
         pairs = zip(written, words.values(), strict=True)
         right = sum(fold(ours) in map(fold, attested) for ours, attested in pairs)
         cells.append(f"{right / len(words):.1%}")
@@ -72,6 +78,11 @@ def main() -> None:
         source, target = DIRECTIONS[name]
         words = read_words(path)
         whole = {"whole": words}
+        if name == "uyghur":
+            # Nothing was tuned on this list.
+            print(row(source, target, "whole", words))
+            print(row(target, source, "whole", reversed_list(words)))
+            continue
         tuning, held_out = halves(words, byte=SPLIT_BYTES[name])
         split = {"tuning": tuning, "held out": held_out}
         # A direction that was tuned on the whole list has no half that is held out.

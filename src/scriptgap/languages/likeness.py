@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from itertools import permutations, product
 from math import inf
 
-from scriptgap.languages.folders import presumed_languages
+from scriptgap.languages.folders import later_languages, presumed_languages
 from scriptgap.languages.neutral import reading_of, readings, speller, words
 from scriptgap.languages.records import Language, Script
 from scriptgap.languages.transliterate.rules import Respell
@@ -45,9 +45,12 @@ def compare_converted(first: str, second: str, convert: Respell, *, exact: bool)
 
 def has_tables(script: Script) -> bool:
     """Whether the tables were made for this script of its language. Others are read roughly."""
-    return any(
-        script.tag == own.tag for each in presumed_languages() for own in each.scripts.values()
-    )
+    presumed = (own for each in presumed_languages() for own in each.scripts.values())
+    if any(script.tag == own.tag for own in presumed):
+        return True
+    # A user's folder may have a later language's tags and tables of its own, but not its wording.
+    later = (own for each in later_languages() for own in each.scripts.values())
+    return any((script.tag, script.reasoning) == (own.tag, own.reasoning) for own in later)
 
 
 @lru_cache(_CACHED_PAIRS)
