@@ -29,6 +29,7 @@ class Reader:
     def __init__(self, contents: Contents, matcher: MatcherName) -> None:
         self._contents = contents
         self._items = {item.id: item for item in contents.plan.benchmark.items}
+        self._keys = {id: item.key for id, item in self._items.items()}
         self._language = contents.plan.benchmark.language
         self._settings = contents.plan.settings
         self._keeps_verdicts = matcher == "source"
@@ -51,7 +52,7 @@ class Reader:
             if (found := self._matches.get(question)) is None:
                 found = self._matches[question] = _untied(self._match(entry, item, reply), entry)
             choice, rule = None if found.choice is None else entry.order[found.choice], found.rule
-            right = choice == item.key
+            right = choice == self._keys[entry.id]
             # The authors' scripts differ a little from model to model, so under their rules their
             # own verdict decides. Under ours it counts only where no file gave the options.
             if (

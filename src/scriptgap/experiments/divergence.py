@@ -4,12 +4,18 @@ Texts are compared in a script-neutral form. Their likeness is then placed on a 
 of truly parallel text (divergence 0) to that of reasoning about another item (divergence 1).
 """
 
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import combinations
+from functools import cache, partial
+from itertools import combinations, count
+from math import isnan
 from statistics import fmean
-from sys import intern
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from scriptgap.benchmarks.items import Benchmark
 from scriptgap.experiments.steps import STEPS, Chain
@@ -24,8 +30,11 @@ NARROWEST_SCALE = 0.15
 # Enough items to fix the two ends of the scale.
 CALIBRATION_ITEMS = 200
 
-Fragments = frozenset[str]
-_WHOLE = STEPS
+# A sparse array with a row for each text, and a column for each three-letter fragment of a word.
+Fragments = Any
+_columns: defaultdict[str, int] = defaultdict(count().__next__)
+# By the way a language is read, which is all that its neutral form depends on.
+_known_words: dict[str | None, WordMemo[bytes]] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,39 +56,30 @@ class Paths:
         return next((n for n, step in enumerate(self.steps, 1) if (step or 0) > PARTING), None)
 
 
-class _Neutral:
-    """A chain's steps in neutral form, and the whole reply for one that has no steps."""
-
-    def __init__(self, chain: Chain, language: Language) -> None:
-        self.written_in = chain.written_in
-        self._texts = (*chain.steps, chain.text)
-        self._language = language
-        self._parts: dict[int, Fragments] = {}
-
-    def part(self, number: int) -> Fragments:
-        if number not in self._parts:
-            self._parts[number] = _fragments(self._texts[number], self._language)
-        return self._parts[number]
-
-
-def _word_fragments(language: Language, written: str) -> tuple[str, ...]:
+def _word_columns(language: Language, written: str) -> bytes:
     padded = [f" {word} " for word in neutral_form(written, language).split()]
-    return tuple(intern(word[at : at + 3]) for word in padded for at in range(len(word) - 2))
+    columns = [_columns[word[at : at + 3]] for word in padded for at in range(len(word) - 2)]
+    return array("i", columns).tobytes()
 
 
-# By the way a language is read, which is all that its neutral form depends on.
-_known_words: dict[str | None, WordMemo[tuple[str, ...]]] = {}
+def _fragments(texts: Iterable[str], language: Language) -> Fragments:
+    from scipy.sparse import csr_array
 
-
-def _fragments(text: str, language: Language) -> Fragments:
     if (reading := reading_of(language)) not in _known_words:
-        _known_words[reading] = WordMemo(partial(_word_fragments, language))
-    return frozenset().union(*map(_known_words[reading].__getitem__, text.split()))
+        _known_words[reading] = WordMemo(partial(_word_columns, language))
+    rows = [b"".join(map(_known_words[reading].__getitem__, text.split())) for text in texts]
+    columns = np.frombuffer(bytearray().join(rows), np.int32)
+    ends = np.cumsum([0, *map(len, rows)]) // columns.itemsize
+    shape = len(rows), np.iinfo(np.int32).max
+    found = csr_array((np.ones(len(columns), np.bool_), columns, ends), shape=shape)
+    found.sum_duplicates()
+    return found
 
 
-def _likeness(one: Fragments, other: Fragments) -> float:
-    """Dice's coefficient of the words' three-letter fragments."""
-    return 2 * len(one & other) / (len(one) + len(other)) if one and other else 0.0
+def _likeness(one: Fragments, other: Fragments) -> NDArray[np.float64]:
+    """Dice's coefficient for each pair of rows, or NaN where either text has no words."""
+    first, second, shared = (np.diff(each.indptr) for each in (one, other, one * other))
+    return np.asarray(2 * shared / np.where(np.minimum(first, second), first + second, np.nan))
 
 
 def _strangers(benchmark: Benchmark, ids: Iterable[str]) -> list[tuple[str, str]]:
@@ -105,72 +105,64 @@ def _text_scale(benchmark: Benchmark, script: str, versus: str) -> tuple[float, 
     sources = [wordings] + ([[list(one.steps), list(other.steps)]] if one and other else [])
     parallel, unrelated = [], []
     for source in sources:
-        first, second = ([_fragments(text, benchmark.language) for text in s] for s in source)
-        half = len(second) // 2
-        parallel.append(fmean(map(_likeness, first, second)))
-        unrelated.append(fmean(map(_likeness, first, second[half:] + second[:half])))
+        first, second = (_fragments(texts, benchmark.language) for texts in source)
+        shifted = np.roll(np.arange(len(source[0])), -(len(source[0]) // 2))
+        parallel.append(fmean(np.nan_to_num(_likeness(first, second))))
+        unrelated.append(fmean(np.nan_to_num(_likeness(first, second[shifted]))))
     return fmean(parallel), min(unrelated)
-
-
-class _Scale:
-    def __init__(
-        self, text_scale: tuple[float, float], strangers: Sequence[tuple[_Neutral, _Neutral]]
-    ) -> None:
-        self._parallel_text, self._unrelated_text = text_scale
-        self._strangers = strangers
-        self._floors: dict[int, float | None] = {}
-
-    def _floor(self, part: int) -> float | None:
-        """The mean likeness of this part in chains about different items."""
-        if part not in self._floors:
-            texts = [(one.part(part), other.part(part)) for one, other in self._strangers]
-            found = [_likeness(*pair) for pair in texts if all(pair)]
-            self._floors[part] = fmean(found) if found else None
-        return self._floors[part]
-
-    def place(self, one: _Neutral, other: _Neutral, part: int) -> float | None:
-        first, second = one.part(part), other.part(part)
-        if not (first and second):
-            return None
-        # Two replies in one script lose nothing to spelling.
-        top = 1.0 if one.written_in == other.written_in else self._parallel_text
-        # A model that says the same of every item gives no floor; then the items' own serves.
-        for floor in (self._floor(part), self._unrelated_text):
-            if floor is not None and top - floor >= NARROWEST_SCALE:
-                return (top - _likeness(first, second)) / (top - floor)
-        return None
 
 
 def compare_reasoning(
     benchmark: Benchmark, chains: Mapping[str, Sequence[Chain]]
 ) -> Iterator[Paths]:
     """Compare each pair of scripts. Each item's id gives its chains, in the scripts' order."""
+    if not chains:
+        return
+    by_script = dict(zip(benchmark.scripts, zip(*chains.values(), strict=True), strict=True))
+    row_of = {id: row for row, id in enumerate(chains)}
+    strangers = [[row_of[id] for id in pair] for pair in _strangers(benchmark, chains)]
+    ours, theirs = np.array(strangers, dtype=np.int64).reshape(-1, 2).T
+    scales = {pair: _text_scale(benchmark, *pair) for pair in combinations(benchmark.scripts, 2)}
 
-    def neutral(id: str) -> dict[str, _Neutral]:
-        pairs = zip(benchmark.scripts, chains[id], strict=True)
-        return {script: _Neutral(chain, benchmark.language) for script, chain in pairs}
+    @cache
+    def placed(step: int | None) -> dict[tuple[str, str], list[float | None]]:
+        """For each pair of scripts, every item's divergence in one step, or in the whole reply."""
+        fragments = {
+            script: _fragments(
+                (each.text if step is None else each.steps[step] for each in own),
+                benchmark.language,
+            )
+            for script, own in by_script.items()
+        }
+        found = {}
+        for (script, versus), (parallel, unrelated) in scales.items():
+            one, other = fragments[script], fragments[versus]
+            # Two replies in one script lose nothing to spelling.
+            replies = zip(by_script[script], by_script[versus], strict=True)
+            tops = np.where([a.written_in == b.written_in for a, b in replies], 1.0, parallel)
+            apart = _likeness(one[ours], other[theirs])
+            found[script, versus] = _on_scale(_likeness(one, other), tops, apart, unrelated)
+        return found
 
-    strangers = _strangers(benchmark, chains)
-    # Only these are kept, since fragments take many times the memory of their text.
-    kept = {id: neutral(id) for pair in strangers for id in pair}
-    scales = {
-        (script, versus): _Scale(
-            _text_scale(benchmark, script, versus),
-            [(kept[one][script], kept[other][versus]) for one, other in strangers],
-        )
-        for script, versus in combinations(benchmark.scripts, 2)
-    }
-    for id in chains:
-        yield from _item_paths(id, kept.get(id) or neutral(id), scales)
+    for row, id in enumerate(chains):
+        for pair in scales:
+            steps = tuple([placed(step)[pair][row] for step in range(STEPS)])
+            shared = [step for step in steps if step is not None]
+            overall = fmean(shared) if shared else placed(None)[pair][row]
+            if overall is not None:
+                yield Paths(id=id, script=pair[0], versus=pair[1], steps=steps, divergence=overall)
 
 
-def _item_paths(
-    id: str, chains: Mapping[str, _Neutral], scales: Mapping[tuple[str, str], _Scale]
-) -> Iterator[Paths]:
-    for (script, versus), scale in scales.items():
-        one, other = chains[script], chains[versus]
-        steps = tuple(scale.place(one, other, step) for step in range(STEPS))
-        shared = [step for step in steps if step is not None]
-        overall = fmean(shared) if shared else scale.place(one, other, _WHOLE)
-        if overall is not None:
-            yield Paths(id, script, versus, steps, overall)
+def _on_scale(
+    likeness: NDArray[np.float64],
+    tops: NDArray[np.float64],
+    of_strangers: NDArray[np.float64],
+    of_unrelated_items: float,
+) -> list[float | None]:
+    """0 at each item's top, and 1 at the likeness of chains about different items."""
+    known = of_strangers[~np.isnan(of_strangers)]
+    widths = tops - (fmean(known) if len(known) else np.nan)
+    # A model that says the same of every item gives no floor; then the items' own serves.
+    widths = np.where(widths >= NARROWEST_SCALE, widths, tops - of_unrelated_items)
+    places = (tops - likeness) / np.where(widths >= NARROWEST_SCALE, widths, np.nan)
+    return [None if isnan(place) else place for place in places.tolist()]

@@ -18,8 +18,10 @@ _AT_LINE_START = regex.compile(
     rf"(?m)^(?P<dress>[^\p{{L}}\p{{N}}\n]{{0,12}}(?:[\p{{L}}\p{{M}}]{{1,12}}[ \t]?)?){_NUMBER}"
 )
 _IN_LINE = regex.compile(rf"(?P<dress>)(?<![^\s。]){_NUMBER}")
-_LETTER = regex.compile(r"\p{L}")
 _MARKED_LINE = regex.compile(r"\n[^\n:：]{1,40}[:：][^\n]*$")
+
+# A step's number, and where it stands.
+_Mark = tuple[int, "regex.Match[str]"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,28 +48,29 @@ def split_steps(text: str) -> tuple[str, ...]:
     if len(marks) < STEPS:
         marks = max(marks, _marks(_IN_LINE.finditer(text)), key=len)
     steps = [""] * STEPS
-    ends = [mark.start() for mark in marks[1:]] + [len(text)]
-    for mark, end in zip(marks, ends, strict=False):
+    ends = [mark.start() for _, mark in marks[1:]] + [len(text)]
+    for (number, mark), end in zip(marks, ends, strict=False):
         body = text[mark.end() : end]
         if end == len(text):
             body = _MARKED_LINE.sub("", body)
-        steps[int(mark["number"]) - 1] = body.strip("* \t\n") if _LETTER.search(body) else ""
+        steps[number - 1] = body.strip("* \t\n") if any(map(str.isalpha, body)) else ""
     return tuple(steps)
 
 
-def _marks(candidates: Iterable["regex.Match[str]"]) -> list["regex.Match[str]"]:
+def _marks(candidates: Iterable["regex.Match[str]"]) -> list[_Mark]:
     """The marks that open steps, leaving out those of a list within a step."""
-    found = [mark for mark in candidates if 1 <= int(mark["number"]) <= STEPS]
+    found = [(n, mark) for mark in candidates if 1 <= (n := int(mark["number"])) <= STEPS]
     if not found:
         return []
-    first, *later = (mark for mark in found if mark["dress"] == found[0]["dress"])
+    dress = found[0][1]["dress"]
+    first, *later = [each for each in found if each[1]["dress"] == dress]
     # A model that starts over, or loops, is read up to its first last step.
-    numbers = [int(mark["number"]) for mark in later]
+    numbers = [number for number, _ in later]
     later = later[: numbers.index(max(numbers)) + 1] if later else []
     # Step 1 lists three things, often as 1, 2, 3 again, so count down from the end.
-    chosen: list[regex.Match[str]] = []
-    for mark in reversed(later):
-        ceiling = int(chosen[-1]["number"]) if chosen else STEPS + 1
-        if int(first["number"]) < int(mark["number"]) < ceiling:
-            chosen.append(mark)
+    chosen, ceiling = [], STEPS + 1
+    for number, mark in reversed(later):
+        if first[0] < number < ceiling:
+            chosen.append((number, mark))
+            ceiling = number
     return [first, *reversed(chosen)]

@@ -58,7 +58,7 @@ class Picture:
     @cached(_previews, key=attrgetter("digest"), lock=_previews_lock)
     def preview(self) -> bytes:
         """A WebP of a few kilobytes, for reports."""
-        return _encode_preview(_decode(_open(self._read()), _PREVIEW_EDGE))
+        return _encode_preview(_shrunk(_open(self._read())))
 
     def __reduce__(self) -> tuple[type["Picture"], tuple[str, tuple[int, int], bytes]]:
         return Picture, (self.digest, self.size, self.data)
@@ -93,7 +93,7 @@ def load_picture(path: Path) -> Picture:
         # Decoding alone does not look at a PNG's checksums or its end.
         _open(source).verify()
         size = _fit(_upright_size(image), LONG_EDGE)
-        small = _decode(image, _PREVIEW_EDGE)
+        small = _shrunk(image)
     except InputError:
         raise
     except Image.DecompressionBombError as error:
@@ -142,14 +142,19 @@ def _fit(size: tuple[int, int], edge: int) -> tuple[int, int]:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-def _decode(image: Image.Image, edge: int) -> Image.Image:
+def _shrunk(image: Image.Image) -> Image.Image:
+    # No model sees a preview, so it may be shrunk in a coarser way that is ten times as fast.
+    return _decode(image, _PREVIEW_EDGE, reducing_gap=1.0)
+
+
+def _decode(image: Image.Image, edge: int, reducing_gap: float = 2.0) -> Image.Image:
     """The first frame, upright, as RGB on white, with no side longer than `edge`."""
     size = _fit(_upright_size(image), edge)
     with _turn_to_decode(image):
         # A JPEG decodes several times faster at a half or a quarter of its size.
         image.draft(None, _fit(image.size, 2 * edge))
         ImageOps.exif_transpose(image, in_place=True)
-        small = _eight_bit(image).resize(size, Image.Resampling.LANCZOS, reducing_gap=2.0)
+        small = _eight_bit(image).resize(size, Image.Resampling.LANCZOS, reducing_gap=reducing_gap)
         image.close()
     # A new image also leaves behind the source's colour profile and other metadata.
     canvas = Image.new("RGB", size, "white")

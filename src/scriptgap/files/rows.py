@@ -88,8 +88,10 @@ def label(text: str) -> str:
 
 def known_id(written: str, ids: Container[str]) -> str:
     """A data frame writes whole numbers with a point, as 3.0, once their column has had a gap."""
+    if written in ids:
+        return written
     whole = re.sub(r"(?<=\d)[.,]0+\Z", "", written)
-    return whole if written not in ids and whole in ids else written
+    return whole if whole in ids else written
 
 
 def quoted(text: str) -> str:
@@ -143,11 +145,10 @@ def names_in(text: str) -> list[str]:
 
 
 def is_blank(cells: Iterable[object]) -> bool:
-    return all(map(_is_empty, cells))
-
-
-def _is_empty(cell: object) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
+    for cell in cells:
+        if cell.strip() if isinstance(cell, str) else cell is not None:
+            return False
+    return True
 
 
 def missing_columns(file: object, required: Collection[str], found: Iterable[str]) -> InputError:

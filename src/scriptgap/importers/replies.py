@@ -39,6 +39,7 @@ _ENDINGS: dict[Stop | None, str] = {
     None: "error failed timeout abort",
 }
 _STOPS = {word: stop for stop, words in _ENDINGS.items() for word in words.split()}
+_ASKING_COLUMNS = ("id", "script", "experiment", "condition")
 _STOP_COLUMNS = ("stop", "stop_reason", "finish_reason")
 # An exported outcome that the reply's text alone does not show.
 _OUTCOMES = ("error", "truncated", "refused")
@@ -189,10 +190,32 @@ class _Reader:
         # Each model's first spelling, by its name in lower case.
         self._models = models
         self._given_script = script
+        self._asked: dict[tuple[str, ...], tuple[Item, str, str, str | None]] = {}
         self.names_models = False
         self.unnamed_at: str | None = None
 
     def reply(self, row: Row) -> ImportedReply:
+        # Each model's rows ask the same things, so those cells are read only once.
+        cells = tuple(map(repr, map(row.cells.get, _ASKING_COLUMNS)))
+        if cells not in self._asked:
+            self._asked[cells] = self._what_was_asked(row)
+        item, script, experiment, condition = self._asked[cells]
+        stop = stop_of(row)
+        if stop is not None and "reply" not in row.headings:
+            raise InputError(f'{row.place}: there is no "reply". Write null for an empty one.')
+        return ImportedReply(
+            model=self._model(row),
+            experiment=experiment,
+            condition=condition,
+            id=item.id,
+            script=script,
+            text=None if stop is None else row.text("reply"),
+            stop=stop or "stop",
+            order=_order(row, item.wording(script)) if "options" in row.headings else None,
+            repeat=repeat_of(row) if "repeat" in row.headings else "",
+        )
+
+    def _what_was_asked(self, row: Row) -> tuple[Item, str, str, str | None]:
         item = self._item(row)
         script = self._script(row, item)
         experiment = row.text("experiment").strip().lower() or "gap"
@@ -205,20 +228,7 @@ class _Reader:
             )
         if script == CONTROL and experiment != "gap":
             raise InputError(f"{row.place}: only the gap experiment asks the control.")
-        stop = stop_of(row)
-        if stop is not None and "reply" not in row.headings:
-            raise InputError(f'{row.place}: there is no "reply". Write null for an empty one.')
-        return ImportedReply(
-            model=self._model(row),
-            experiment=experiment,
-            condition=self._condition(row, experiment, item),
-            id=item.id,
-            script=script,
-            text=None if stop is None else row.text("reply"),
-            stop=stop or "stop",
-            order=_order(row, item.wording(script)) if "options" in row.headings else None,
-            repeat=repeat_of(row) if "repeat" in row.headings else "",
-        )
+        return item, script, experiment, self._condition(row, experiment, item)
 
     def _item(self, row: Row) -> Item:
         item_id = known_id(label(row.text("id")), self._items)
@@ -289,6 +299,8 @@ def _holds_in_order(text: str, options: Sequence[str]) -> bool:
 
 
 def stop_of(row: Row) -> Stop | None:
+    if "outcome" not in row.headings and row.headings.keys().isdisjoint(_STOP_COLUMNS):
+        return "stop"
     outcome = row.cells.get("outcome")
     outcome = outcome.strip().lower() if isinstance(outcome, str) else ""
     column = next((name for name in _STOP_COLUMNS if name in row.headings), "stop")

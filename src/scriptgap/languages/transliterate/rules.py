@@ -1,5 +1,6 @@
 """Rule tables: the one way in which data files say how to respell a word."""
 
+import re
 import tomllib
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
@@ -68,7 +69,8 @@ def _replacer(table: Mapping[str, str]) -> Respell:
     written = {unicodedata.normalize("NFC", key): value for key, value in table.items() if key}
     if not written:
         return str
-    keys = regex.compile("|".join(map(regex.escape, sorted(written, key=len, reverse=True))))
+    # For plain text, the standard library's engine is twice as fast.
+    keys = re.compile("|".join(map(re.escape, sorted(written, key=len, reverse=True))))
     return lambda text: keys.sub(lambda found: written[found[0]], text)
 
 
