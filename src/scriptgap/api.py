@@ -34,17 +34,16 @@ from scriptgap.models.protocol import Failure, Message, Model, Reply, Request, a
 from scriptgap.models.registry import is_local
 from scriptgap.options import MatcherName, ProtocolName, RunOptions, flag_name
 from scriptgap.reporting.browser import MOST_ITEMS, items_wanted
-from scriptgap.reporting.page import BROWSER_BYTES, require_own_page, write_page
-from scriptgap.reporting.paper import has_paper_files, write_paper_files
+from scriptgap.reporting.page import BROWSER_BYTES, write_page
+from scriptgap.reporting.page_file import PAGE, page_of, require_own_page
+from scriptgap.reporting.paper import write_paper_files
 from scriptgap.reporting.result import CheckResult, Result
 from scriptgap.reporting.study import StudyResult
-from scriptgap.runs import run_folder, store
-from scriptgap.runs.budget import Tariff
+from scriptgap.running import Interrupted, conclude, run
+from scriptgap.runs import run_folder
 from scriptgap.runs.chats import write_chats
-from scriptgap.runs.estimate import Estimate, estimate
-from scriptgap.runs.job import check_choice, default_folder, fitted_to, make_job, opened_model
-from scriptgap.runs.planner import choose_experiments
-from scriptgap.runs.runner import carry_out
+from scriptgap.runs.estimate import Estimate
+from scriptgap.runs.job import check_choice, default_folder, make_job, opened_model
 from scriptgap.runs.study import carry_out_study
 from scriptgap.runs.study_file import read_study
 from scriptgap.runs.study_plan import StudyEstimate, estimate_study, plan_study
@@ -93,65 +92,8 @@ __all__ = [
 
 DEMO_MODEL = "hf/google/siglip2-base-patch16-224"
 DEMO_LANGUAGE = "pa"
-_PAGE = "report.html"
 
 log = logging.getLogger("scriptgap")
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C ended a run. `result` covers the items that were finished."""
-
-    def __init__(self, result: Result) -> None:
-        super().__init__()
-        self.result = result
-
-
-@overload
-def run(
-    benchmark: Path | str,
-    model: str | Model,
-    *,
-    dry_run: Literal[False] = False,
-    **options: Unpack[RunOptions],
-) -> Result: ...
-@overload
-def run(
-    benchmark: Path | str,
-    model: str | Model,
-    *,
-    dry_run: Literal[True],
-    **options: Unpack[RunOptions],
-) -> Estimate: ...
-def run(
-    benchmark: Path | str,
-    model: str | Model,
-    *,
-    dry_run: bool = False,
-    **options: Unpack[RunOptions],
-) -> Result | Estimate:
-    """Ask a model a benchmark's items in every script, score the replies and write the report.
-
-    `model` is a spec such as "openai/gpt-4o", or an object that follows `Model`. The options are
-    the command's flags: see `RunOptions`. Repeating a call resumes its run. Where calls failed
-    or the run had to stop, the result is not `complete`, and its verdict says why.
-    """
-    job = make_job(benchmark, options)
-    # An experiment that cannot run is refused before a folder is made or a cluster started.
-    choose_experiments(job)
-    with opened_model(model, options, dry_run=dry_run) as opened:
-        job = fitted_to(opened, job, options)
-        choose_experiments(job)
-        usual = default_folder(job.benchmark.name, opened.name, settings=job.settings)
-        folder = run_folder.place_of(options.get("out") or usual)
-        if dry_run:
-            return estimate(job, opened, folder)
-        if job.max_cost is not None:
-            Tariff.of(opened, job.price).require_known()
-        require_own_page(_page_of(folder))
-        with run_folder.writing(folder) as stored:
-            if not carry_out(job, opened, stored):
-                raise Interrupted(_conclude(folder, stored))
-            return _conclude(folder, stored)
 
 
 @overload
@@ -176,7 +118,7 @@ def study(
     if dry_run:
         return estimate_study(planned)
     for folder in (planned.folder, *(each.folder for each in planned.runs)):
-        require_own_page(_page_of(folder))
+        require_own_page(page_of(folder))
     with run_folder.locked(planned.folder / ".lock", planned.folder):
         ending = carry_out_study(planned)
         failures = {Place(*place): cause for place, cause in planned.unavailable.items()}
@@ -186,7 +128,7 @@ def study(
             if cause := ending.failures.get(each):
                 failures[place] = cause
             if ending.reportable(each):
-                [runs[place]] = _conclude(each.folder).evaluations
+                [runs[place]] = conclude(each.folder).evaluations
         if not runs:
             if ending.interrupted.is_set():
                 raise KeyboardInterrupt
@@ -194,7 +136,7 @@ def study(
             raise RunStopped("\n".join(["No run of the study has any figures.", *causes]))
         result = StudyResult(runs, failures=failures, notes=planned.notes)
         write_paper_files(result, planned.folder)
-        result.report = write_page(result, planned.folder / _PAGE)
+        result.report = write_page(result, planned.folder / PAGE)
     if ending.interrupted.is_set():
         raise Interrupted(result)
     return result
@@ -237,7 +179,7 @@ def score(
     settings = Settings(protocol=protocol, labels=labels, chance=chance, matcher=matcher)
     source = read_import(given, loaded, settings, metric=metric, language=language)
     folder = run_folder.place_of(out or default_folder(name_of(given), settings=source.settings))
-    require_own_page(_page_of(folder))
+    require_own_page(page_of(folder))
     with run_folder.writing(folder) as stored:
         import_replies(stored, source)
         # The figures come from the store, and need the memory.
@@ -245,7 +187,7 @@ def score(
         with Previews(stored.plan(), MOST_ITEMS) as previews:
             result = Result(evaluate(folder, opened=stored))
             stored.save_previews(previews.of(items_wanted(result.evaluations), BROWSER_BYTES))
-        return _conclude(folder, stored, result)
+        return conclude(folder, stored, result)
 
 
 def report(
@@ -267,8 +209,8 @@ def report(
     if not folders:
         raise InputError("Name at least one run folder.")
     evaluations = [each for folder in folders for each in evaluate(folder, matcher=matcher)]
-    usual = _page_of(folders[0]).parent if len(folders) == 1 else "report"
-    page = user_path(usual if out is None else out) / _PAGE
+    usual = page_of(folders[0]).parent if len(folders) == 1 else "report"
+    page = user_path(usual if out is None else out) / PAGE
     require_own_page(page)
     result = Result(evaluations, page)
     write_paper_files(result, page.parent)
@@ -380,25 +322,3 @@ def demo(
         # Tiling would make 17 tiles of each picture.
         options["tiling"] = False
     return run(benchmark, model, **options)
-
-
-def _page_of(run: Path) -> Path:
-    """A renamed run file may lie beside others, so its report gets a folder of its own."""
-    return (run.with_name(f"{run.stem}_report") if run.is_file() else run) / _PAGE
-
-
-def _conclude(
-    folder: Path, stored: store.Store | None = None, result: Result | None = None
-) -> Result:
-    result = result or Result(evaluate(folder, opened=stored))
-    try:
-        result.report = page = write_page(result, _page_of(folder))
-        # What `report` once wrote here must not keep the old numbers beside the new page.
-        if has_paper_files(page.parent):
-            write_paper_files(result, page.parent)
-    except InputError as error:
-        if result.complete:
-            raise
-        # The full disk that stopped the run must not hide its result too.
-        log.error("%s", error)
-    return result

@@ -6,6 +6,7 @@ import io
 import logging
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from keyword import iskeyword
 from typing import Annotated
@@ -58,6 +59,10 @@ def _root(
     usual = gc.get_threshold()
     gc.set_threshold(0 if context.invoked_subcommand in _SCORING else 50_000)
     context.call_on_close(lambda: gc.set_threshold(*usual))
+    # A call or a picture gives up Python's lock dozens of times. At the usual interval of 5 ms,
+    # its thread would spend longer waiting for a busy one than working.
+    context.call_on_close(partial(sys.setswitchinterval, sys.getswitchinterval()))
+    sys.setswitchinterval(0.000_2)
 
 
 def build_app() -> typer.Typer:

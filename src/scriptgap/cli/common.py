@@ -85,7 +85,7 @@ def finish(result: "Result", as_json: bool) -> None:
 
 def finish_run(run: Callable[[], "Result"], as_json: bool) -> None:
     """As `finish`, for a run that Ctrl-C may cut short."""
-    from scriptgap.api import Interrupted
+    from scriptgap.running import Interrupted
 
     try:
         result = run()

@@ -51,7 +51,7 @@ def command(
 
     Repeating the command resumes the run. More experiments or items add to it.
     """
-    from scriptgap.api import run
+    from scriptgap.running import run
 
     options["ray"] = options["ray"] == THIS_MACHINE or options["ray"]
     if not dry_run:

@@ -145,10 +145,7 @@ def names_in(text: str) -> list[str]:
 
 
 def is_blank(cells: Iterable[object]) -> bool:
-    for cell in cells:
-        if cell.strip() if isinstance(cell, str) else cell is not None:
-            return False
-    return True
+    return not any(cell.strip() if isinstance(cell, str) else cell is not None for cell in cells)
 
 
 def missing_columns(file: object, required: Collection[str], found: Iterable[str]) -> InputError:

@@ -9,12 +9,12 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from scriptgap.files.paths import require_replaceable
 from scriptgap.files.writing import replacing
 from scriptgap.reporting.browser import browser_data
 from scriptgap.reporting.console import printable
 from scriptgap.reporting.document import compose
 from scriptgap.reporting.fonts import font_rules, needed_fonts
+from scriptgap.reporting.page_file import POLICY
 from scriptgap.reporting.result import Result
 from scriptgap.runs.run_folder import read_previews
 
@@ -27,16 +27,6 @@ _PICTURE_CREDIT = (
     "CC BY 4.0 (creativecommons.org/licenses/by/4.0)."
 )
 _FONT_CREDIT = "The embedded fonts are from the Noto family, under the SIL Open Font License 1.1."
-# Every release's page has this in its head, which is how one is known again.
-_POLICY = "default-src 'none'; img-src data:; font-src data:; base-uri 'none'; form-action 'none';"
-
-
-def require_own_page(path: Path) -> None:
-    def is_page(path: Path) -> bool:
-        with path.open("rb") as file:
-            return _POLICY.encode() in file.read(1000)
-
-    require_replaceable(path, "a scriptgap report", is_page)
 
 
 def write_page(result: Result, path: Path) -> Path:
@@ -53,7 +43,7 @@ def write_page(result: Result, path: Path) -> Path:
     style = font_rules(fonts, characters) + _asset("page.css")
     script = "\n".join(['"use strict";', *map(_asset, ("items.js", "search.js", "browser.js"))])
     policy = (
-        f"{_POLICY} style-src {_hash(style)}; script-src {_hash(script)}; "
+        f"{POLICY} style-src {_hash(style)}; script-src {_hash(script)}; "
         "require-trusted-types-for 'script'"
     )
     trusted = {"policy": policy, "style": style, "body": body, "script": script}
@@ -70,6 +60,11 @@ def write_page(result: Result, path: Path) -> Path:
 
 def render(template: str, **values: object) -> str:
     return _templates().get_template(template).render(values)
+
+
+def compile_templates() -> None:
+    for name in ("page.html", "body.html", "blocks.html"):
+        _templates().get_template(name)
 
 
 @cache

@@ -4,10 +4,10 @@ import logging
 import math
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import fields, replace
 from functools import partial
-from importlib import import_module
 from typing import Any, get_args
 
 from scriptgap.errors import InputError, RunStopped
@@ -39,11 +39,13 @@ def carry_out(
     store: Store,
     budgets: Sequence[Budget] = (),
     interrupted: threading.Event | None = None,
+    meanwhile: Callable[[], None] | None = None,
 ) -> bool:
     """Plan the job and ask what is missing; False if the user interrupted the asking.
 
     A run that has to stop keeps its cause in the store. A study adds its own `budgets`, and
-    passes Ctrl-C on through `interrupted`, since only the main thread hears it.
+    passes Ctrl-C on through `interrupted`, since only the main thread hears it. `meanwhile` is
+    called in a thread while replies are awaited.
     """
     who = f"{job.label}: " if job.label else ""
     interrupted, tariff = interrupted or threading.Event(), Tariff.of(model, job.price)
@@ -86,12 +88,15 @@ def carry_out(
         answer = partial(able.answer_in_batches, ledger=store, interrupted=interrupted)
     try:
         with (
+            ThreadPoolExecutor(1) as helper,
             progress_bar(
                 len(work.requests), len(work.missing), shown=job.progress, who=who
             ) as advance,
             closing(_results(answer, model.name, work.missing, decoding, spending)) as results,
         ):
-            for result in results:
+            for number, result in enumerate(results):
+                if meanwhile and number == 0:
+                    helper.submit(meanwhile)
                 if not plan_saved and isinstance(result, Reply):
                     _save_plan(work, store)
                     plan_saved = True
@@ -140,10 +145,7 @@ def _results(
     by_key = {request.key: request for request in requests}
     # An adapter should end its threads now, and not when it is collected.
     with closing(_answers(answer, requests, spending)) as results:
-        for number, result in enumerate(results):
-            if number == 0:
-                # The statistics need this slow import. Do it while the other replies are awaited.
-                threading.Thread(target=import_module, args=["scipy.special"]).start()
+        for result in results:
             checked = _checked(result, by_key, model)
             if spending:
                 spending.note(checked)

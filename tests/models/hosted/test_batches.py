@@ -37,7 +37,8 @@ def provider(server, monkeypatch):
         monkeypatch.setattr(batching, name, 0.001)
     # The page and the figures are slow to draw, and no part of these tests.
     monkeypatch.setattr("scriptgap.api.write_paper_files", lambda result, folder: None)
-    monkeypatch.setattr("scriptgap.api.write_page", lambda result, path: path)
+    for module in ("scriptgap.api", "scriptgap.reporting.page"):
+        monkeypatch.setattr(f"{module}.write_page", lambda result, path: path)
     server.reply = echo
     return Batches(server)
 

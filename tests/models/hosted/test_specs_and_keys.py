@@ -62,8 +62,10 @@ print(*{{"openai", "anthropic", "google.genai", "genai_prices", "torch"}} & set(
 
 def test_the_first_request_does_not_wait_for_what_only_the_results_need():
     slow = {"scipy.special", "polars", "pyarrow"}
-    code = f"import sys, scriptgap.api; print(*{slow} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
+    only_reports = {"jinja2", "scriptgap.analysis", "scriptgap.authoring"}
+    for module, unwanted in (("api", slow), ("running", slow | only_reports)):
+        code = f"import sys, scriptgap.{module}; print(*{unwanted} & set(sys.modules))"
+        assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
 
 
 def test_a_missing_extra_is_named(server, monkeypatch):
