@@ -1,9 +1,11 @@
 """The public functions, one for each command."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Literal, Unpack, get_args, overload
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, Unpack, get_args, overload
 
 from scriptgap.analysis.evaluation import as_remedied, evaluate
 from scriptgap.analysis.export import export_outcomes
@@ -13,6 +15,7 @@ from scriptgap.authoring.audit import Audit, audit
 from scriptgap.authoring.convert import Converted, convert
 from scriptgap.authoring.demo import demo_benchmark
 from scriptgap.authoring.generate import Generated, generate
+from scriptgap.authoring.generate.folder import BENCHMARK
 from scriptgap.authoring.importing import Imported, import_benchmark
 from scriptgap.authoring.review import (
     Agreement,
@@ -114,9 +117,12 @@ def study(
     figures are returned, and the result is not `complete`.
     """
     given = {name: value for name, value in options.items() if value is not None}
-    planned = plan_study(read_study(user_path(file)), given)
+    listed = read_study(user_path(file))
     if dry_run:
-        return estimate_study(planned)
+        # A dry run leaves nothing behind.
+        with TemporaryDirectory() as scratch:
+            return estimate_study(plan_study(listed, given, partial(_draw_once, scratch=scratch)))
+    planned = plan_study(listed, given, _draw_once)
     for folder in (planned.folder, *(each.folder for each in planned.runs)):
         require_own_page(page_of(folder))
     with run_folder.locked(planned.folder / ".lock", planned.folder):
@@ -140,6 +146,16 @@ def study(
     if ending.interrupted.is_set():
         raise Interrupted(result)
     return result
+
+
+def _draw_once(arguments: Mapping[str, Any], out: Path, scratch: str | None = None) -> Path:
+    """A benchmark that is drawn already is kept: newer wording would ask its replies again."""
+    if (out / BENCHMARK).is_file():
+        return out
+    out = Path(scratch, out.name) if scratch else out
+    log.info("Drawing %s.", out.name)
+    generate(out=out, **arguments)
+    return out
 
 
 def score(

@@ -246,6 +246,41 @@ def test_the_file_is_checked_in_full_before_anything_is_asked(servers, write, to
     assert not (file.parent / "s_results").exists()
 
 
+DRAWN = '[{ generate = { Language = "sr", kinds = ["vocabulary"], items = 4 }, limit = 4 }]'
+
+
+def test_a_study_draws_a_benchmark_once_and_keeps_its_wording(servers, write):
+    file = write(*hosted(servers[:1]), benchmarks=DRAWN)
+    planned = scriptgap.study(file, dry_run=True).requests
+    assert not (file.parent / "s_results").exists()
+    assert scriptgap.study(file).complete
+    assert len(servers[0].calls) == planned == 12
+
+    # As if an earlier release had drawn it, with another word.
+    drawn = file.parent / "s_results" / "items" / "sr-vocabulary-4" / "benchmark.json"
+    edited = drawn.read_text("utf-8").replace("?", "??", 1)
+    drawn.write_text(edited, "utf-8")
+    assert scriptgap.study(file, dry_run=True).requests == 1
+    scriptgap.study(file)
+    assert drawn.read_text("utf-8") == edited
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ('generate = "sr"', "'generate' is a table, such as"),
+        ('generate = { language = "sr" }', "needs a language and a number of items"),
+        ('generate = { language = "sr", items = 4, kind = "sign" }', "The nearest is 'kinds'"),
+        ('generate = { language = "sr", items = 4, kinds = "sing" }', "s.toml: sr-sing-4: .*sing"),
+        ('benchmark = "two", generate = { language = "sr", items = 4 }', "Keep one"),
+    ],
+)
+def test_a_faulty_drawing_is_named(write, entry, cause):
+    done = cli("study", write('"openai/gpt-4o"', benchmarks=f"[{{ {entry} }}]"))
+    assert done.exit_code == 2
+    assert re.search(cause, done.stderr)
+
+
 def test_a_broken_picture_in_the_last_benchmark_stops_the_first(servers, write):
     file = write(*hosted(servers[:1]))
     (file.parent / "two" / "images" / "3.png").write_bytes(b"no picture")

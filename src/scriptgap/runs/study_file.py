@@ -1,6 +1,7 @@
 """A study's file. Its keys and their types are those that `RunOptions` declares."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,11 +27,14 @@ _OPTIONS = {
     if hasattr(declared, "__metadata__")
 }
 _LISTS = {"models": "model", "benchmarks": "benchmark"}
+# The keys of a benchmark's `generate` table, as that function names them.
+_DRAWING = {"language": str | Path, "items": int, "kinds": str | Sequence[str], "seed": int}
 _TYPE_WORDS = {
     str: "text in quotes",
     int: "a whole number",
     float: "a number",
     bool: "true or false",
+    dict: 'a table, such as { language = "CODE", items = 200 }',
 }
 
 
@@ -44,6 +48,8 @@ class Listed:
     # The user's own name for it in tables and folders.
     name: str | None
     options: Mapping[str, Any]
+    # The arguments of `generate`, for a benchmark that the study draws itself.
+    drawing: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,16 +77,21 @@ def read_study(path: Path) -> StudyFile:
         if not lists[kind]:
             faults.append(f"It lists no {plural}. Write {plural} = [...] above any [table].")
         for number, entry in enumerate(lists[kind], 1):
-            own = [*_faults(entry, _OPTIONS | {kind: str, "name": str})]
-            own += [f'It names no {kind}. Add {kind} = "...".'] * (entry.get(kind, "") == "")
+            own = _entry_faults(kind, entry)
             faults += [f"In entry {number} of {plural}: {fault}" for fault in own]
     if faults:
         raise InputError("\n".join(f"{path}: {fault}" for fault in faults))
 
     def listed(kind: str, entry: dict[str, Any]) -> Listed:
-        written, name = entry.pop(kind).strip(), entry.pop("name", "").strip() or None
-        source = (_model if kind == "model" else _benchmark)(written, path.parent)
-        return Listed(written=written, source=source, name=name, options=_read(entry, path.parent))
+        drawing = _read(_tidy_keys(entry.pop("generate", {})), path.parent, _DRAWING) or None
+        written = _drawn_name(drawing) if drawing else entry.pop(kind).strip()
+        return Listed(
+            written=written,
+            source=(_model if kind == "model" else _benchmark)(written, path.parent),
+            name=entry.pop("name", "").strip() or None,
+            options=_read(entry, path.parent),
+            drawing=drawing,
+        )
 
     return StudyFile(
         path=path,
@@ -96,6 +107,30 @@ def _tidy_keys(table: Mapping[str, Any]) -> dict[str, Any]:
     if len(tidy) < len(table):
         raise InputError(f"One of these keys is given twice, in two spellings: {', '.join(table)}.")
     return tidy
+
+
+def _entry_faults(kind: str, entry: Mapping[str, Any]) -> Iterator[str]:
+    is_drawn = kind == "benchmark" and kind not in entry and "generate" in entry
+    if "benchmark" in entry and "generate" in entry:
+        yield "It has both a benchmark and generate. Keep one."
+    elif not is_drawn:
+        yield from _faults(entry, _OPTIONS | {kind: str, "name": str})
+        if entry.get(kind, "") == "":
+            yield f'It names no {kind}. Add {kind} = "...".'
+    else:
+        yield from _faults(entry, _OPTIONS | {"generate": dict, "name": str})
+        if isinstance(entry["generate"], dict):
+            drawing = _tidy_keys(entry["generate"])
+            yield from _faults(drawing, _DRAWING)
+            if not {"language", "items"} <= drawing.keys():
+                yield "generate needs a language and a number of items."
+
+
+def _drawn_name(drawing: Mapping[str, Any]) -> str:
+    """Other arguments give another name, so that one drawing is never taken for another."""
+    seed = f"seed{drawing['seed']}" if drawing.get("seed") else ""
+    words = f"{Path(drawing['language']).name} {drawing.get('kinds', '')} {drawing['items']} {seed}"
+    return "-".join(re.findall(r"\w+", words))
 
 
 def _faults(table: Mapping[str, Any], types: Mapping[str, Any]) -> Iterator[str]:
@@ -126,11 +161,13 @@ def _in_words(kind: Any) -> list[str]:
     return [_TYPE_WORDS[kind]]
 
 
-def _read(options: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+def _read(
+    options: Mapping[str, Any], folder: Path, types: Mapping[str, Any] = _OPTIONS
+) -> dict[str, Any]:
     """The options as `run` takes them, with paths relative to the file."""
-    read = {key: _typed(value, _OPTIONS[key]) for key, value in options.items()}
+    read = {key: _typed(value, types[key]) for key, value in options.items()}
     for key, value in read.items():
-        if Path in get_args(_OPTIONS[key]) and not (key == "language" and _is_code(value, folder)):
+        if Path in get_args(types[key]) and not (key == "language" and _is_code(value, folder)):
             read[key] = folder / user_path(value)
     return read
 

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -35,6 +35,8 @@ from scriptgap.runs.store import to_json
 from scriptgap.runs.study_file import Listed, StudyFile
 
 RUNS = "runs"
+# Draws a benchmark from the arguments of `generate` and a folder, and gives its place.
+Draw = Callable[[Mapping[str, Any], Path], Path]
 
 log = logging.getLogger("scriptgap")
 
@@ -115,12 +117,13 @@ def estimate_study(study: Study) -> StudyEstimate:
     )
 
 
-def plan_study(file: StudyFile, flags: Mapping[str, Any]) -> Study:
+def plan_study(file: StudyFile, flags: Mapping[str, Any], draw: Draw) -> Study:
     """A model's options beat a benchmark's, and those the file's, which `flags` replace."""
     shared = {**file.options, **flags}
     usual = file.path.with_name(f"{file.path.stem}_results")
     folder = user_path(shared.pop("out", usual))
     max_cost = checked_cap(shared.pop("max_cost", None))
+    file = replace(file, benchmarks=[_drawn(each, folder, draw, file) for each in file.benchmarks])
     benchmarks = _benchmark_names(file, shared)
     runs, unavailable = [], {}
     # For each of the file's options, the models that it does not apply to.
@@ -172,6 +175,13 @@ def plan_study(file: StudyFile, flags: Mapping[str, Any]) -> Study:
             for name, models in sorted(spared.items())
         ],
     )
+
+
+def _drawn(entry: Listed, folder: Path, draw: Draw, file: StudyFile) -> Listed:
+    if entry.drawing is None:
+        return entry
+    with _naming(f"{file.path}: {entry.written}"):
+        return replace(entry, source=draw(entry.drawing, folder / "items" / entry.written))
 
 
 class _Unavailable(ScriptgapError):
