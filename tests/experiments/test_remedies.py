@@ -493,3 +493,16 @@ def test_a_gain_is_not_voided_by_the_refusals_in_another_script():
     result = run(benchmark, Reader(benchmark, knows), remedies="pivot", pivot="latin")
 
     assert trials(result)["pivot"]["helped"] == ["cyrillic"]
+
+
+def test_a_report_on_several_benchmarks_names_each_runs_remedy():
+    benchmark = serbian()
+    run(benchmark, Reader(benchmark, reads_latin), remedies="pivot", out="biased")
+    other = benchmark.rename(benchmark.with_name("other.json"))
+    run(other, Reader(other, lambda request: True), remedies="pivot", out="fair")
+
+    assert "pivot (into Latin)" in cli("report", "biased", "fair", "--out", "both").stdout
+    with Path("both/tables/remedies-by-language.csv").open(encoding="utf-8-sig") as file:
+        _, biased, fair = csv.reader(file)
+    assert (biased[2], float(biased[3]), float(biased[6])) == ("pivot (into Latin)", 100, 0)
+    assert fair[2] == "none"

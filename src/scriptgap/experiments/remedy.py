@@ -53,6 +53,11 @@ def changes(figures: Figures, trial: Trial, scripts: tuple[str, ...]) -> str:
     )
 
 
+def weakest_script(figures: Figures) -> str:
+    """The script with the lowest accuracy before any remedy."""
+    return min(figures.scripts, key=lambda s: figures.value("gap", "accuracy", s) or 0.0)
+
+
 def gain_of(figures: Figures, trial: Trial, script: str) -> Metric | None:
     return figures.get("remedy", "remedy_gain", script, condition=trial.remedy)
 
@@ -107,7 +112,7 @@ def _what_is_left(figures: Figures, trial: Trial) -> Iterator[str]:
     rest = f"a gap of {Number.of(left, 'points')}"
     rest += f", still beyond chance ({p_value(left.p_holm)})" * is_shown(left)
     has_gap = is_shown(figures.get("gap", "gap"))
-    weakest = min(figures.scripts, key=lambda s: figures.value("gap", "accuracy", s) or 0.0)
+    weakest = weakest_script(figures)
     if has_gap and weakest not in trial.helped:
         yield (
             f"It is not shown to help {figures.label(weakest)}, the weakest script, "

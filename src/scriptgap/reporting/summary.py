@@ -20,7 +20,7 @@ from scriptgap.reporting.sections.leaderboard import (
     most_consistent,
     standings_table,
 )
-from scriptgap.reporting.sections.overview import overview_headline, overview_table, subsets_table
+from scriptgap.reporting.sections.overview import further_tables, overview_headline, overview_table
 
 # The outcomes that share a column, so that the table fits a terminal.
 _COLUMNS = {
@@ -64,8 +64,7 @@ def _on_subset(gap: Metric) -> str:
 def notebook_html(runs: Sequence[Evaluation], ranking: Ranking) -> str:
     overview = ranking.overview
     opening = [(overview_table(overview), [overview_headline(overview)])] if overview else []
-    if on_subsets := subsets_table(overview):
-        opening.append((on_subsets, []))
+    opening += [(table, []) for table in further_tables(overview)]
     boards = [
         (standings_table(board), [most_consistent(board), *differing_gaps(board)])
         for board in ranking.leaderboards

@@ -19,7 +19,7 @@ from scriptgap.reporting.sections.leaderboard import (
     most_consistent,
     standings_table,
 )
-from scriptgap.reporting.sections.overview import language_tables, overview_headline
+from scriptgap.reporting.sections.overview import language_tables, overview_headline, remedies_table
 from scriptgap.reporting.study import StudyResult
 from scriptgap.reporting.summary import summary_lines, summary_tables
 from scriptgap.runs.study_plan import StudyEstimate
@@ -50,6 +50,9 @@ def print_result(result: Result) -> None:
     for table in language_tables(ranking.overview):
         _say(console, f"\n{table.title}", "bold")
         _print_table(console, table, intervals=())
+    if (remedies := remedies_table(ranking.overview)).rows:
+        _say(console, f"\n{remedies.title}", "bold")
+        _print_table(console, remedies, intervals=())
     if ranking.overview:
         _say(console, f"\n{overview_headline(ranking.overview)}", "bold")
     for note in ranking.notes if in_full else result.notes:

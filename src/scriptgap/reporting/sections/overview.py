@@ -10,6 +10,7 @@ from scriptgap.display.blocks import Block, Heatmap, Section, Table, TableCell
 from scriptgap.display.links import Link, RunVerdict
 from scriptgap.display.text import Number, counted
 from scriptgap.experiments.records import Metric
+from scriptgap.experiments.remedy import gain_of, named, weakest_script
 from scriptgap.experiments.subsets import SUBSETS
 
 _FINDINGS: dict[FindingName, str] = {
@@ -29,10 +30,12 @@ _LEAST_WORST = 0.2
 def overview_section(overview: Sequence[Standing]) -> Section | None:
     if not overview:
         return None
-    blocks: list[Block] = [_heatmap(overview), overview_table(overview)]
-    if on_subsets := subsets_table(overview):
-        blocks.append(on_subsets)
+    blocks: list[Block] = [_heatmap(overview), overview_table(overview), *further_tables(overview)]
     return Section("overview", "Model by language", blocks)
+
+
+def further_tables(overview: Sequence[Standing]) -> list[Table]:
+    return [table for table in (_subsets(overview), remedies_table(overview)) if table.rows]
 
 
 def overview_headline(overview: Sequence[Standing]) -> str:
@@ -69,7 +72,7 @@ def overview_table(overview: Sequence[Standing]) -> Table:
     )
 
 
-def subsets_table(overview: Sequence[Standing]) -> Table | None:
+def _subsets(overview: Sequence[Standing]) -> Table:
     languages = _languages(overview)
     rows: list[list[TableCell]] = [
         [
@@ -83,8 +86,6 @@ def subsets_table(overview: Sequence[Standing]) -> Table | None:
         for each in _by_model(overview)
         for gap in each.subsets
     ]
-    if not rows:
-        return None
     names = {gap.condition for each in overview for gap in each.subsets}
     kept = (f"“{s.label}” keeps the items {s.whose}." for n, s in SUBSETS.items() if n in names)
     return Table(
@@ -95,6 +96,32 @@ def subsets_table(overview: Sequence[Standing]) -> Table | None:
         ["Model", "Language", "Subset", "Items", "Accuracy", "Gap", "p (Holm)", "Result"],
         rows,
     )
+
+
+def remedies_table(overview: Sequence[Standing]) -> Table:
+    languages = _languages(overview)
+    rows: list[list[TableCell]] = [
+        [each.place.model, languages[each.place.benchmark], *_with_remedy(each)]
+        for each in _by_model(overview)
+        if each.run.trials
+    ]
+    return Table(
+        name="remedies-by-language",
+        title="The recommended remedy, by model and language",
+        explanation="The gain is that of the script which was weakest without the remedy, in "
+        "points. Each run recommends by its own tests, with no correction over this table.",
+        columns=["Model", "Language", "Remedy", "Weakest script's gain", "Gap left"],
+        rows=rows,
+    )
+
+
+def _with_remedy(each: Standing) -> list[TableCell]:
+    run = each.run
+    if (trial := next((trial for trial in run.trials if trial.recommended), None)) is None:
+        return ["none", "", ""]
+    gain = Number.of(gain_of(run, trial, weakest_script(run)), "change")
+    left = Number.of(run.get("remedy", "gap", condition=trial.remedy), "points")
+    return [named(run, trial), gain, left]
 
 
 def _by_model(overview: Sequence[Standing]) -> list[Standing]:
