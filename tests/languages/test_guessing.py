@@ -14,7 +14,7 @@ from scriptgap import InputError, convert, transliterate
 from scriptgap.benchmarks.loading import load_benchmark
 from scriptgap.languages.folders import DATA
 from scriptgap.languages.registry import load_language
-from scriptgap.languages.transliterate.directions import find_converter
+from scriptgap.languages.transliterate.directions import find_direction
 
 SPELLINGS = {
     ("hi", "urdu", "devanagari"): {
@@ -37,6 +37,10 @@ SPELLINGS = {
     ("pa", "gurmukhi", "pa-Deva"): {"ਕਿੰਨੇ ਕੁੱਤੇ ਸ਼ੇਰ ਅੱਖ ਪੜ੍ਹਦੇ": "किन्ने कुत्ते शेर अक्ख पढ़दे"},
     ("pa", "devanagari", "gurmukhi"): {"किन्ने कुत्ते शेर अक्ख पढ़दे": "ਕਿੰਨੇ ਕੁੱਤੇ ਸ਼ੇਰ ਅੱਖ ਪੜ੍ਹਦੇ"},
 }
+
+
+def find_converter(language, source, target):
+    return find_direction(source, target, language).converter()
 
 
 @pytest.mark.parametrize("way", SPELLINGS, ids="-".join)

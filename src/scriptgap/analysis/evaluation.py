@@ -1,6 +1,5 @@
 """Scoring a run folder. All here is a pure function of the store."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
@@ -39,13 +38,10 @@ from scriptgap.experiments.records import TOO_LONG, UNRECORDED, Outcome
 from scriptgap.experiments.registry import EXPERIMENTS
 from scriptgap.experiments.remedies.registry import REMEDIES
 from scriptgap.files.rows import first_few, quoted
-from scriptgap.models.protocol import Setting
+from scriptgap.models.protocol import Setting, is_cap
 from scriptgap.options import MatcherName
 from scriptgap.runs import run_folder, store
 from scriptgap.runs.plan import Entry, require_matcher
-
-# The token cap, which differs between experiments by design.
-_CAP = re.compile("max.*tokens", re.I)
 
 
 def read_run(
@@ -162,7 +158,8 @@ def _distinct_settings(
 
 def _unequal_settings(sent: Sequence[Mapping[str, Setting]]) -> Iterator[str]:
     """A provider can change its mind, or a machine its library, between two sittings of a run."""
-    names = sorted({name for each in sent for name in each if not _CAP.match(name)})
+    # The token cap differs between experiments by design.
+    names = sorted({name for each in sent for name in each if not is_cap(name)})
     if unequal := [name for name in names if len({each.get(name) for each in sent}) > 1]:
         yield f"Not all requests were sent with the same {listed(unequal)}."
 

@@ -41,7 +41,7 @@ def export_outcomes(run: Path, to: Path, matcher: MatcherName | None) -> None:
     contents, matcher = read_run(run, matcher)
     rows = _rows(contents, matcher)
     columns: tuple[str, ...] = _COLUMNS
-    items = {item.id: item for item in contents.plan.benchmark.items}
+    items = contents.plan.benchmark.by_id
     if matcher == "source" or any(item.try_of for item in items.values()):
         columns += _MORE_COLUMNS
         rows = _with_more(rows, items)

@@ -64,10 +64,9 @@ class Attempt:
     @cached_property
     def _answers(self) -> dict[str, list[Outcome]]:
         plan = self.contents.plan
-        keys = {item.id: item.key for item in plan.benchmark.items}
         tried = dict.fromkeys(target for each in self.targets.values() for target in each)
         return {
-            pivot: [self._answer(question, pivot, keys[question[0]]) for question in self.turned]
+            pivot: [self._answer(question, pivot) for question in self.turned]
             for pivot in ([plan.settings.pivot] if plan.settings.pivot else tried)
         }
 
@@ -80,7 +79,7 @@ class Attempt:
         asked = {script: self.plain[question], **turned}
         return [asked[each] for each in by_precedence(script, targets, pivot)]
 
-    def _answer(self, question: _Question, pivot: str, key: int) -> Outcome:
+    def _answer(self, question: _Question, pivot: str) -> Outcome:
         asked = self.needed(question, pivot)
         # An answer that rested on some of its requests would not be the remedy's.
         first = next((row for _, row in asked if row.outcome == "error"), asked[0][1])
@@ -94,6 +93,7 @@ class Attempt:
             outcome: OutcomeName = lacking.outcome if lacking else "ambiguous"
             rule = lacking.rule if lacking else "similarity_tie"
         else:
+            key = self.contents.plan.benchmark.by_id[first.id].key
             outcome, rule = "correct" if choice == key else "wrong", self.remedy.name
         return replace(
             first,
@@ -146,9 +146,8 @@ def rewordings(made: Mapping[str, Attempt]) -> dict[tuple[str | None, str, str],
     """See `Evaluation.reworded`."""
     found: dict[tuple[str | None, str, str], tuple[Shown, ...]] = {}
     for name, attempt in made.items():
-        items = {item.id: item for item in attempt.contents.plan.benchmark.items}
         for id, script in attempt.turned:
-            wording = items[id].wording(script)
+            wording = attempt.contents.plan.benchmark.by_id[id].wording(script)
             own = Shown(script=script, question=wording.asked, options=wording.options)
             needed = attempt.needed((id, script), attempt.pivot)
             shown = tuple(entry.shown or own for entry, _ in needed)

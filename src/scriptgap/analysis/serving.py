@@ -105,10 +105,9 @@ def _ignored_pictures(plan: Plan, plain: _Counts, blind: _Counts) -> Iterator[st
     if added := [seeing[place] - blind[place] for place in seeing if place in blind]:
         ignored, sign = median(added) < _PLACEHOLDER, "as many tokens with its picture as without"
     else:
-        items = {item.id: item for item in plan.benchmark.items}
         beyond_text = defaultdict(list)
         for (id, script), tokens in seeing.items():
-            wording = items[id].wording(script)
+            wording = plan.benchmark.by_id[id].wording(script)
             text = "\n".join((wording.question, *wording.options))
             beyond_text[script].append(tokens - text_tokens(text))
         # Text is estimated too low in a script that is split finely, so go by the cheapest.

@@ -89,6 +89,10 @@ class Benchmark:
     def units(self) -> dict[str, list[Item]]:
         return by_unit(self.items)
 
+    @cached_property
+    def by_id(self) -> dict[str, Item]:
+        return {item.id: item for item in self.items}
+
     def script(self, name: str) -> Script:
         """One of its scripts, the English control's, or its language's bridge."""
         if name == CONTROL:

@@ -12,8 +12,7 @@ from pathlib import Path, PureWindowsPath
 
 from scriptgap.errors import InputError
 from scriptgap.files import limits
-from scriptgap.files.cache import cache_folder
-from scriptgap.files.paths import user_path
+from scriptgap.files.paths import cache_folder, user_path
 from scriptgap.files.rows import CellError, quoted
 from scriptgap.files.text import with_names_decoded
 from scriptgap.files.writing import write_bytes

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from scriptgap.benchmarks.download import Check, download
 from scriptgap.benchmarks.items import Benchmark, Fault, Item
 from scriptgap.errors import InputError
-from scriptgap.files.cache import cache_folder
+from scriptgap.files.paths import cache_folder
 from scriptgap.files.pictures import load_picture
 from scriptgap.files.tables import read_table
 

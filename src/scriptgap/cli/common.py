@@ -2,10 +2,10 @@
 
 import json
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 from typer.core import TyperCommand, TyperOption
@@ -69,6 +69,12 @@ MatcherOption = Annotated[
 
 def print_json(document: Mapping[str, Any]) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def print_lines(lines: Iterable[str], file: TextIO | None = None) -> None:
+    from scriptgap.reporting.console import printable
+
+    print(printable("\n".join(lines)), file=file)
 
 
 def finish(result: "Result", as_json: bool) -> None:

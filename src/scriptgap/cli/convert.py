@@ -1,11 +1,12 @@
 """`scriptgap convert`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from scriptgap.cli.common import CorpusOption, LanguageOption, PictureRootOption
+from scriptgap.cli.common import CorpusOption, LanguageOption, PictureRootOption, print_lines
 
 
 def command(
@@ -26,7 +27,6 @@ def command(
     A script with no table goes into Latin letters by a general romaniser (the `romanise` extra).
     """
     from scriptgap.authoring.convert import convert
-    from scriptgap.reporting import console
 
     done = convert(
         benchmark,
@@ -45,8 +45,7 @@ def command(
             "gap, so have speakers check them with `scriptgap review`."
         )
     lines += done.notes
-    console.out().print(console.printable("\n".join(lines)), soft_wrap=True)
+    print_lines(lines)
     if done.left_out:
         heading = f"Left out: {len(done.left_out):,}. Change an option of each, and convert again."
-        causes = (fault.message for fault in done.left_out)
-        console.err().print(console.printable("\n  ".join([heading, *causes])), soft_wrap=True)
+        print_lines([heading, *(f"  {fault.message}" for fault in done.left_out)], sys.stderr)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from scriptgap.cli.common import JsonFlag, print_json
+from scriptgap.cli.common import JsonFlag, print_json, print_lines
 
 
 def command(
@@ -39,7 +39,6 @@ def command(
 ) -> None:
     """Draw a benchmark of picture questions in every script of a language."""
     from scriptgap.authoring.generate import generate
-    from scriptgap.reporting.console import printable
 
     fonts = {}
     for choice in font or ():
@@ -60,4 +59,4 @@ def command(
         ", ".join(f"{kind} {count:,}" for kind, count in generated.kinds.items()),
         *generated.notes,
     ]
-    print(printable("\n".join(lines)))
+    print_lines(lines)

@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from scriptgap.cli.common import JsonFlag, LanguageOption, PictureRootOption, flag, print_json
+from scriptgap.cli.common import (
+    JsonFlag,
+    LanguageOption,
+    PictureRootOption,
+    flag,
+    print_json,
+    print_lines,
+)
 
 
 def command(
@@ -34,7 +41,6 @@ def command(
     It knows Belebele, SIB-200, Global-MMLU, MMMLU, CVQA and VLMEvalKit; --map covers the rest.
     """
     from scriptgap.authoring.importing import import_benchmark
-    from scriptgap.reporting import console
 
     done = import_benchmark(
         files,
@@ -52,4 +58,4 @@ def command(
     lines = [f"Wrote {done.path}. Items read as {done.layout}, in {scripts}: {done.items:,}."]
     lines += [f"Left out of every script: {fault.message}" for fault in done.left_out]
     lines += [f"Note: {note}" for note in done.notes]
-    console.out().print(console.printable("\n".join(lines)), soft_wrap=True)
+    print_lines(lines)

@@ -1,13 +1,19 @@
 """`scriptgap review`."""
 
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from scriptgap.cli.common import Command, JsonFlag, LanguageOption, PictureRootOption, print_json
+from scriptgap.cli.common import (
+    Command,
+    JsonFlag,
+    LanguageOption,
+    PictureRootOption,
+    print_json,
+    print_lines,
+)
 
 app = typer.Typer(
     help="Have speakers rate and correct a benchmark.", rich_markup_mode=None, no_args_is_help=True
@@ -34,7 +40,7 @@ def sheet(
     path = review_sheet(
         benchmark, out, limit=limit, seed=seed, language=language, picture_root=picture_root
     )
-    _print([f"Wrote {path}. Give each rater a copy of their own."])
+    print_lines([f"Wrote {path}. Give each rater a copy of their own."])
 
 
 @app.command(cls=Command)
@@ -60,7 +66,7 @@ def agreement(sheets: SheetsArgument, as_json: JsonFlag = False) -> None:
         views = f"yes for {', '.join(dispute.yes)}, no for {', '.join(dispute.no)}"
         lines.append(f"  {dispute.id} ({dispute.script}), {dispute.criterion}: {views}")
         lines += [f"    {rater}: {comment}" for rater, comment in dispute.comments.items()]
-    _print(lines)
+    print_lines(lines)
 
 
 @app.command(cls=Command)
@@ -96,16 +102,10 @@ def merge(
         if done.unequal:
             lines.append("These corrected items differ between scripts. Check all their wordings:")
             lines += [f"  {each.items[0]}: {each.message}" for each in done.unequal]
-        _print(lines)
+        print_lines(lines)
     if done.conflicts:
         raise typer.Exit(1)
 
 
 def _figure(value: float | None, style: str) -> str:
     return "-" if value is None else format(value, style)
-
-
-def _print(lines: Iterable[str]) -> None:
-    from scriptgap.reporting.console import printable
-
-    print(printable("\n".join(lines)))

@@ -11,6 +11,7 @@ from scriptgap.cli.common import (
     finish_run,
     flag,
     print_json,
+    print_lines,
 )
 from scriptgap.options import ModelOptions, RunOptions, flag_name
 
@@ -84,8 +85,6 @@ vars(command)["__signature__"] = Signature([*_own, *_flags()])
 
 
 def _print_estimate(estimate: "Estimate") -> None:
-    from scriptgap.reporting.console import printable
-
     stored = f" ({estimate.stored} more are stored already)" if estimate.stored else ""
     price = (
         "unknown"
@@ -103,4 +102,4 @@ def _print_estimate(estimate: "Estimate") -> None:
         "\nThe first prompt:\n",
         estimate.prompt,
     )
-    print(printable("\n".join(lines)))
+    print_lines(lines)

@@ -129,10 +129,6 @@ class Heatmap:
     orange_means: str
     blue_means: str | None = None
 
-    @property
-    def name(self) -> str:
-        return self.grid.name
-
     def depth(self, cell: TableCell) -> float:
         """From -1, the deepest orange, to 1, the deepest blue."""
         if isinstance(cell, str) or cell.value is None or cell.undermined:

@@ -7,8 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from pydantic import TypeAdapter
-
 from scriptgap.benchmarks.items import Item
 from scriptgap.experiments.records import Settings
 
@@ -67,13 +65,6 @@ class Draws:
             for id, cells in self.examples.items()
             for cell, each in cells.items()
         )
-
-    def to_json(self) -> str:
-        return json.dumps(vars(self), separators=(",", ":"))
-
-    @staticmethod
-    def from_json(text: str) -> "Draws":
-        return TypeAdapter(Draws).validate_json(text)
 
 
 def marks(items: Iterable[Item]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain, cycle, islice
@@ -89,7 +89,7 @@ def asks(prompter: Prompter, items: Sequence[Item]) -> Iterator[Ask]:
         unit: turn for turn, unit in enumerate(prompter.shuffled(prompter.units, "rotation"))
     }
     fixed = prompter.settings.rules.fixes_examples
-    by_id = {item.id: item for item in prompter.benchmark.items}
+    by_id = prompter.benchmark.by_id
 
     @cache
     def kept_for(unit: str) -> list[Examples]:
@@ -120,7 +120,7 @@ def asks(prompter: Prompter, items: Sequence[Item]) -> Iterator[Ask]:
                 cell = "" if fixed else f"{source}/{target}"
                 examples = drawn[cell] = drawn.get(cell) or for_one_cell(item, source, target)
                 written = _rotated(scripts, examples.turn) if source == MIXED else [source]
-                before = _example_turns(prompter, by_id, examples, written)
+                before = _example_turns(prompter, examples, written)
                 if prompter.templates.get("fewshot_system"):
                     system = prompter.render("fewshot_system", item, target, ())
                     before = chain([Turn("system", system)], before)
@@ -149,10 +149,10 @@ def _as_shown(prompter: Prompter, chosen: Sequence[Item], turn: int) -> Examples
 
 
 def _example_turns(
-    prompter: Prompter, items: Mapping[str, Item], examples: Examples, scripts: Sequence[str]
+    prompter: Prompter, examples: Examples, scripts: Sequence[str]
 ) -> Iterator[Turn]:
     for (id, order), script in zip(examples.shown, cycle(scripts)):
-        example = items[id]
+        example = prompter.benchmark.by_id[id]
         text = prompter.render("fewshot_example", example, script, order)
         yield Turn("user", text, picture_of(example))
         yield Turn("assistant", example.scripts[script].answer)

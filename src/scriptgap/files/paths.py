@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+import platformdirs
+
 from scriptgap.errors import InputError
 
 
@@ -21,6 +23,20 @@ def user_path(given: Path | str) -> Path:
         if error.errno == errno.ELOOP:
             raise InputError(f"{path}: its symbolic links lead round in a loop.") from None
     return path
+
+
+def cache_folder() -> Path:
+    """Where downloaded and unpacked pictures are kept."""
+    named = os.environ.get("SCRIPTGAP_CACHE")
+    folder = user_path(named) if named else platformdirs.user_cache_path("scriptgap", False)
+    return folder.resolve()
+
+
+def paths_under(folder: Path, depth: int, hidden: tuple[str, ...]) -> list[Path]:
+    """What lies in a folder, up to `depth` folders down, but for names that start as `hidden`."""
+    found = (path for below in range(depth + 1) for path in folder.glob("*/" * below + "*"))
+    names = ((path, path.relative_to(folder).parts) for path in found)
+    return sorted(path for path, parts in names if not any(p.startswith(hidden) for p in parts))
 
 
 def real_path(path: Path) -> Path:

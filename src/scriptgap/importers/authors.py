@@ -1,7 +1,7 @@
 """Results that the study's own scripts wrote for experiments 1 to 3."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from scriptgap.benchmarks import pumvr
@@ -12,20 +12,12 @@ from scriptgap.experiments.fewshot import MIXED
 from scriptgap.files.rows import Row, label, quoted, quotes
 from scriptgap.files.text import with_names_decoded
 from scriptgap.importers.authors_files import is_failure, model_names, result_files, result_rows
+from scriptgap.importers.pairing import Pairing
 from scriptgap.importers.replies import ImportedReply, ReplyCollector
 from scriptgap.languages.registry import canonical_script_name, find_script, resolve_language
 
 _VERDICTS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
 _PARTS = ("question", "ground_truth", "all_options")
-
-
-@dataclass(frozen=True, slots=True)
-class AuthorsResults:
-    """An item whose options are unknown has its answer as its only option, in every script."""
-
-    benchmark: Benchmark
-    replies: list[ImportedReply]
-    notes: list[str]
 
 
 # For each script, an item's question, answer and options, as far as any row gives them.
@@ -36,11 +28,14 @@ def is_authors_results(path: Path) -> bool:
     return bool(result_files(path))
 
 
-def read_authors_results(path: Path, benchmark: Benchmark | None) -> AuthorsResults:
-    """Read a folder of result files, or one file with those of the other scripts beside it."""
+def read_authors_results(path: Path, benchmark: Benchmark | None) -> Pairing:
+    """Read a folder of result files, or one file with those of the other scripts beside it.
+
+    An item whose options are unknown has its answer as its only option, in every script.
+    """
     files = result_files(path.absolute())
     names = model_names(files)
-    reader = _Reader(benchmark)
+    reader = _ResultRows(benchmark)
     collector = ReplyCollector(path)
     for file in files:
         for row in result_rows(file):
@@ -69,13 +64,13 @@ def read_authors_results(path: Path, benchmark: Benchmark | None) -> AuthorsResu
                     "With --benchmark, their replies can be read again."
                 )
     collector.refuse_lost_letters(benchmark)
-    return AuthorsResults(benchmark, replies, notes)
+    return Pairing(benchmark, replies=replies, notes=notes)
 
 
-class _Reader:
+class _ResultRows:
     def __init__(self, benchmark: Benchmark | None) -> None:
         self._benchmark = benchmark
-        self._items = {item.id: item for item in benchmark.items} if benchmark else {}
+        self._items = benchmark.by_id if benchmark else {}
         self._scripts: dict[str, str] = {}
         self.texts: dict[str, _Texts] = {}
         self.categories: dict[str, str] = {}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from scriptgap.errors import InputError
 from scriptgap.files.delimited import delimited_rows
+from scriptgap.files.paths import paths_under
 from scriptgap.files.rows import Row
 from scriptgap.files.text import read_text
 
@@ -24,7 +25,7 @@ _LAYOUTS = (
 )
 # The columns that a short error row leaves out.
 _LEFT_OUT = ("question", "ground_truth", "all_options")
-_SEARCHED_DEPTH = 4
+_SEARCHED_DEPTH = 3
 
 # One model's blind files are named "exp3".
 _BLIND_NAME = re.compile(r"res_exp[23]_(?P<tag>.+?)_blind(?:_(?P<model>.+))?_[^_]+")
@@ -42,11 +43,8 @@ class _Owner:
 def result_files(path: Path) -> list[Path]:
     """The result files in and below a folder, or one file with its partners in other scripts."""
     if path.is_dir():
-        found = [file for n in range(_SEARCHED_DEPTH) for file in path.glob("*/" * n + "*")]
-        visible = [
-            f for f in found if not any(p.startswith(".") for p in f.relative_to(path).parts)
-        ]
-        return sorted(file for file in visible if _is_result_file(file, lenient=True))
+        visible = paths_under(path, _SEARCHED_DEPTH, hidden=(".",))
+        return [file for file in visible if _is_result_file(file, lenient=True)]
     if not _is_result_file(path, lenient=False):
         return []
     start = path.stem.rpartition("_")[0]

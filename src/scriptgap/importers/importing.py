@@ -7,7 +7,6 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 from string import ascii_uppercase
-from typing import NamedTuple
 
 from scriptgap.benchmarks.items import CONTROL, Benchmark, Item
 from scriptgap.benchmarks.pumvr import as_in_the_study
@@ -30,13 +29,8 @@ from scriptgap.models.protocol import Failure, Reply
 from scriptgap.runs.plan import ABSENT, Entry, Plan, require_matcher
 from scriptgap.runs.store import Store
 
-
-class _Place(NamedTuple):
-    model: str
-    experiment: str
-    condition: str | None
-    id: str
-    script: str
+# A model, an experiment, a condition, an item's id and a script.
+_Asked = tuple[str, str, str | None, str, str]
 
 
 @dataclass(frozen=True)
@@ -123,7 +117,7 @@ def _from_logs(
     if len(tasks := {sample.task for sample in samples}) == 1:
         name = tasks.pop() or name
     pairing = pair(samples, with_names_decoded(name), benchmark, language)
-    items = {item.id: item for item in pairing.benchmark.items}
+    items = pairing.benchmark.by_id
     answered = [sample for sample in samples if sample.stop is not None]
     unjudged = [sample for sample in answered if sample.correct is None]
     for sample in unjudged:
@@ -179,7 +173,7 @@ def import_replies(store: Store, source: Import) -> None:
     if earlier is not None and earlier.identity is not None:
         raise InputError("That folder holds a run that `run` made. Choose another --out.")
     given = {reply[:5]: reply for reply in source.replies}
-    items = {item.id: item for item in benchmark.items}
+    items = benchmark.by_id
     orders = {id: tuple(range(item.option_count)) for id, item in items.items()}
     entries, results = [], dict[object, Reply | Failure]()
     for place in _expected(benchmark, given):
@@ -191,14 +185,23 @@ def import_replies(store: Store, source: Import) -> None:
                 results[said] = _stored(reply)
             key = results[said].key
         elif reply is not None:
-            key = _key(f"failed {tuple(place)}")
+            key = _key(f"failed {place}")
             results[place] = Failure(key, "the file records a failed call")
         else:
-            key = _key(f"absent {tuple(place)}")
+            key = _key(f"absent {place}")
         verdict, order = (reply.verdict, reply.order) if reply else (None, None)
-        entries.append(
-            Entry(*place, key=key, order=order or orders[place.id], given_correct=verdict)
+        model, experiment, condition, id, script = place
+        entry = Entry(
+            model=model,
+            experiment=experiment,
+            condition=condition,
+            id=id,
+            script=script,
+            key=key,
+            order=order or orders[id],
+            given_correct=verdict,
         )
+        entries.append(entry)
 
     if earlier is not None:
         scored = {(entry.model, entry.experiment) for entry in entries}
@@ -263,9 +266,7 @@ def _key(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
-def _expected(
-    benchmark: Benchmark, given: Iterable[tuple[str, str, str | None, str, str]]
-) -> Iterator[_Place]:
+def _expected(benchmark: Benchmark, given: Iterable[_Asked]) -> Iterator[_Asked]:
     """The given places, and those whose absence leaves an item or a sign without a partner."""
     found: dict[tuple[str, str], dict[str, set[tuple[str | None, str]]]] = {}
     for model, name, condition, id, script in given:
@@ -280,4 +281,4 @@ def _expected(
                 cells = [cell for cell in cells if cell in anywhere]
             control = [(None, CONTROL)] if (None, CONTROL) in by_id.get(item.id, ()) else []
             for condition, script in cells + control:
-                yield _Place(model, name, condition, item.id, script)
+                yield model, name, condition, item.id, script

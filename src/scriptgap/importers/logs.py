@@ -8,6 +8,7 @@ from typing import NamedTuple
 from scriptgap.benchmarks.items import CONTROL
 from scriptgap.errors import InputError
 from scriptgap.files import limits
+from scriptgap.files.paths import paths_under
 from scriptgap.files.rows import quotes
 from scriptgap.files.tables import SUFFIXES
 from scriptgap.importers import inspect_ai, lm_eval, lmms_eval, scores, vlmevalkit
@@ -40,14 +41,8 @@ def find_logs(given: Sequence[Given], *, with_benchmark: bool, metric: str | Non
                 format = scores.FORMAT
             logs.append(Log(each.path, each.script, format))
             continue
-        patterns = ("*/" * depth + "*" for depth in range(_DEEPEST_FOLDER + 1))
-        files = sorted(
-            path
-            for pattern in patterns
-            for path in each.path.glob(pattern)
-            if path.suffix.lower() in (*SUFFIXES, ".eval")
-            if not any(part.startswith((".", "~")) for part in path.relative_to(each.path).parts)
-        )
+        visible = paths_under(each.path, _DEEPEST_FOLDER, hidden=(".", "~"))
+        files = [path for path in visible if path.suffix.lower() in (*SUFFIXES, ".eval")]
         found = [
             Log(path, each.script, format)
             for path in files

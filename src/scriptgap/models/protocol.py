@@ -1,7 +1,8 @@
 """What a model is to scriptgap: requests in, replies out."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Literal, Protocol, Unpack, get_args
 
 from scriptgap.errors import InputError
@@ -13,6 +14,8 @@ Stop = Literal["stop", "length", "refused"]
 Setting = str | int | float | bool | None
 # The `ending` of a reply that ended by itself with thinking and no text.
 REASONING_ONLY = "reasoning_only"
+# Whether a name in a reply's `sent` is its token cap, such as `max_output_tokens`.
+is_cap = re.compile("max.*tokens", re.I).match
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +78,9 @@ class Reply:
     served_model: str | None = None
     # Whether it came through a batch API, and so at a batch's price.
     batched: bool = False
+
+
+TOKEN_COUNTS = [each.name for each in fields(Reply) if each.name.endswith("_tokens")]
 
 
 @dataclass(frozen=True, slots=True)

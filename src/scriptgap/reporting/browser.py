@@ -1,6 +1,5 @@
 """The data behind the page's item browser, held within a budget of bytes."""
 
-import json
 from base64 import b64encode
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from scriptgap.experiments.records import Outcome, Shown
 from scriptgap.experiments.registry import EXPERIMENTS
 from scriptgap.languages.text import search_folds
 from scriptgap.reporting.readings import KINDS, shown_reading
+from scriptgap.runs.store import to_json
 
 MOST_ITEMS = 3_000
 # Long replies are shortened to the first of these lengths at which all of them fit.
@@ -25,7 +25,6 @@ _REPLY_LENGTHS = (20_000, 4_000, 2_000, 1_200, 800, 500)
 _ROW_BYTES = 32
 # About the length of the mark that stands where a reply was shortened.
 _CUT_MARK = 30
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 @dataclass(frozen=True)
@@ -128,7 +127,7 @@ def items_wanted(runs: Sequence[Evaluation]) -> list[str]:
 
 def _encode(value: object) -> str:
     # With no "<" left, nothing can close the script element or open a comment in it.
-    return _to_json(value).replace("<", "\\u003c")
+    return to_json(value).replace("<", "\\u003c")
 
 
 def _bytes(encoded: str) -> int:

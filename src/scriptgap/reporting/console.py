@@ -14,10 +14,6 @@ def out() -> Console:
     return Console(markup=False, emoji=False, highlight=False)
 
 
-def err() -> Console:
-    return Console(markup=False, emoji=False, highlight=False, stderr=True)
-
-
 def printable(text: str) -> str:
     """Escape the control characters in a user's or a model's text: a terminal would obey them."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], with_names_decoded(text))

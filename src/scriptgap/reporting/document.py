@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from scriptgap.analysis.causes import losses
 from scriptgap.analysis.leaderboard import Ranking
 from scriptgap.analysis.reach import reach
-from scriptgap.analysis.records import Evaluation, Verdict
+from scriptgap.analysis.records import Evaluation
 from scriptgap.analysis.verdict import experiment_sentences
 from scriptgap.display.blocks import Section
 from scriptgap.display.links import Link
@@ -41,10 +41,8 @@ class KeyFigure:
 class Part:
     """One model's share of a report."""
 
-    model: str
+    run: Evaluation
     subject: str
-    verdict: Verdict
-    complete: bool
     key_figures: list[KeyFigure]
     evidence: Link | None
     notes: Sequence[str]
@@ -130,10 +128,8 @@ def _part(run: Evaluation) -> Part:
         methods_section(run),
     ]
     return Part(
-        model=run.model,
+        run=run,
         subject=subject(run),
-        verdict=run.verdict,
-        complete=run.complete,
         key_figures=_key_figures(run),
         evidence=main_cause(run, lost),
         notes=[*filter(None, [counting_note(run)]), *run.notes],

@@ -23,7 +23,7 @@ _TEXT_LINE, _NOTE_LINE, _NOTE_LETTER = 0.135, 0.115, 0.051
 _SMALL = 6.5
 
 
-def write_figure(block: Chart | Heatmap | Pairwise, folder: Path) -> None:
+def write_figure(block: Chart | Heatmap | Pairwise, stem: Path) -> None:
     match block:
         case Chart():
             canvas = _chart(block)
@@ -31,8 +31,8 @@ def write_figure(block: Chart | Heatmap | Pairwise, folder: Path) -> None:
             canvas = _heatmap(block)
         case Pairwise():
             canvas = _pairwise(block)
-    write_bytes(folder / f"{block.name}.svg", canvas.render("svg"))
-    write_bytes(folder / f"{block.name}.pdf", canvas.render("pdf"))
+    for kind in ("svg", "pdf"):
+        write_bytes(Path(f"{stem}.{kind}"), canvas.render(kind))
 
 
 def _wrapped(labels: Iterable[str], width: int) -> list[str]:

@@ -102,7 +102,7 @@ def _write_all(result: Result, folder: Path) -> None:
     runs = result.evaluations
     document = compose(runs, result.ranking)
     _write_sections(document.shared, folder, "")
-    models = told_apart([part.model for part in document.parts], _FOLDER_LETTERS - len("1-"))
+    models = told_apart([run.model for run in runs], _FOLDER_LETTERS - len("1-"))
     for number, (part, model) in enumerate(zip(document.parts, models, strict=True), 1):
         # A model's name may hold anything, so only its plain characters reach a path.
         name = re.sub(r"[^A-Za-z0-9]+", "-", f"{number}-{model}")[:_FOLDER_LETTERS].strip("-")
@@ -132,4 +132,4 @@ def _write_sections(sections: Sequence[Section], folder: Path, model: str) -> No
         write_text(tables / f"{table.name}.tex", latex_table(table, label))
         write_table(tables / f"{table.name}.csv", *flat_table(table))
         if not isinstance(block, Table) and len(table.rows) <= _MOST_LINES:
-            write_figure(block, folder / "figures" / model)
+            write_figure(block, folder / "figures" / model / table.name)

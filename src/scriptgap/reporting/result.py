@@ -1,11 +1,11 @@
 """What `run`, `score`, `demo`, `report` and `check` return."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_type_hints
 
 from scriptgap.analysis.causes import combinations_of, losses
 from scriptgap.analysis.evaluation import named_apart
@@ -21,17 +21,6 @@ from scriptgap.experiments.registry import EXPERIMENTS
 
 if TYPE_CHECKING:
     import polars as pl
-
-_ESTIMATE = {
-    "value": float,
-    "low": float,
-    "high": float,
-    "n": int,
-    "p": float,
-    "p_holm": float,
-    "shown": bool,
-    "doubt": str,
-}
 
 
 class Result:
@@ -148,20 +137,15 @@ class Result:
 
     def metrics_frame(self) -> "pl.DataFrame":
         """A row for each metric, as in `--json`."""
-        columns = {field.name: str for field in fields(Metric)} | _ESTIMATE
-        return self._with_names(_frame(self.metrics, columns))
+        return self._with_names(_frame(self.metrics, Metric))
 
     def outcomes_frame(self) -> "pl.DataFrame":
         """A row for each request, with its reply and how it was read."""
-        columns: dict[str, type] = {f.name: str for f in fields(Outcome) if f.name != "order"}
-        columns |= {"choice": int, "other_script": bool, "other_form": bool} | {
-            n: int for n in columns if "tokens" in n
-        }
-        return self._with_names(_frame(self.outcomes, columns))
+        return self._with_names(_frame(self.outcomes, Outcome, without="order"))
 
     def comparisons_frame(self) -> "pl.DataFrame":
         """A row for each two models whose gaps were compared."""
-        return _frame(self.comparisons, {"model": str, "versus": str, **_ESTIMATE})
+        return _frame(self.comparisons, Comparison)
 
     def __repr__(self) -> str:
         headlines = " ".join(f"{run.model}: {run.verdict.headline}" for run in self.evaluations)
@@ -256,8 +240,13 @@ def _headline_rows(figures: Figures) -> list[Metric]:
     return [row for name in names for row in figures.rows("gap", name)]
 
 
-def _frame(rows: Iterable[object], columns: Mapping[str, type]) -> "pl.DataFrame":
+def _frame(rows: Iterable[object], record: type, without: str = "") -> "pl.DataFrame":
     import polars as pl
 
     # The types are given, since a column may be null throughout.
+    columns = {
+        name: next((kind for kind in (bool, int, float) if hint in (kind, kind | None)), str)
+        for name, hint in get_type_hints(record).items()
+        if name != without
+    }
     return pl.DataFrame({name: [getattr(row, name) for row in rows] for name in columns}, columns)

@@ -8,25 +8,30 @@ only the last reply can pass the cap.
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
 from scriptgap.errors import InputError, RunStopped
 from scriptgap.matching import shows_thinking
 from scriptgap.models.batches import Wasted
-from scriptgap.models.hosted.tuning import CAP_NAMES
 from scriptgap.models.prices import BATCH_SHARE, Price, cost_usd, estimate_tokens, most_tokens
-from scriptgap.models.protocol import Failure, Model, Reply, Request, identity_of
+from scriptgap.models.protocol import (
+    TOKEN_COUNTS,
+    Failure,
+    Model,
+    Reply,
+    Request,
+    identity_of,
+    is_cap,
+)
 from scriptgap.models.registry import is_hosted, is_local
 from scriptgap.runs.planner import Work
 from scriptgap.runs.store import Store
 
 # A unit is expected to cost this much more than the replies so far suggest.
 _MARGIN = 1.5
-_NO_TOKENS: dict[str, Any] = {
-    each.name: 0 for each in fields(Reply) if each.name.endswith("_tokens")
-}
+_NO_TOKENS: dict[str, Any] = dict.fromkeys(TOKEN_COUNTS, 0)
 # On Windows, Ctrl-C does not interrupt a wait.
 _POLL_SECONDS = 0.2
 # Guards every budget, since a study's runs share one from several threads.
@@ -131,7 +136,7 @@ def _as_charged(reply: Reply) -> Reply:
 
 
 def _cap_sent(reply: Reply) -> int:
-    return next((cap for name in CAP_NAMES if isinstance(cap := reply.sent.get(name), int)), 0)
+    return next((n for name, n in reply.sent.items() if is_cap(name) and isinstance(n, int)), 0)
 
 
 class _Forecast:

@@ -6,7 +6,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
 
@@ -18,16 +18,15 @@ from scriptgap.errors import InputError
 from scriptgap.experiments.records import Settings
 from scriptgap.experiments.registry import EXPERIMENTS
 from scriptgap.experiments.remedies.asking import pivots
-from scriptgap.models.protocol import Reply, Setting, Stop
+from scriptgap.models.protocol import TOKEN_COUNTS, Reply, Setting, Stop
 from scriptgap.runs.plan import Plan
 
-_COUNTS = [field.name for field in fields(Reply) if field.name.endswith("_tokens")]
 # What each row must satisfy. SQLite itself lets any column hold any type.
 _SOUND_ROWS = {
     "replies": f"typeof(text) = 'text' AND stop IN {get_args(Stop)} "
     "AND typeof(ending) IN ('text', 'null') AND typeof(served_model) IN ('text', 'null') "
     "AND batched IN (0, 1) AND "
-    + " AND ".join(f"typeof({name}) IN ('integer', 'null')" for name in _COUNTS),
+    + " AND ".join(f"typeof({name}) IN ('integer', 'null')" for name in TOKEN_COUNTS),
     "failures": "typeof(cause) = 'text'",
     "pictures": "typeof(preview) = 'blob'",
     "items": "typeof(picture) IN ('text', 'null')",
@@ -78,7 +77,7 @@ def check_plan(plan: Plan) -> None:
     scripts = set(benchmark.scripts)
     if not 2 <= len(benchmark.scripts) == len(scripts & benchmark.language.scripts.keys()):
         raise ValueError("its scripts are not its language's")
-    items = {item.id: item for item in benchmark.items}
+    items = benchmark.by_id
     if len(items) < len(benchmark.items) or items.keys() != {entry.id for entry in plan.entries}:
         raise ValueError("its plan and its items do not match")
     if not items:

@@ -18,8 +18,7 @@ def outdated(
     if not gone:
         return Counter()
     cells = {(e.experiment, e.condition, e.id, e.script): e for e in plan.entries}
-    old_items = {item.id: item for item in earlier.benchmark.items}
-    items = {item.id: item for item in plan.benchmark.items}
+    old_items, items = earlier.benchmark.by_id, plan.benchmark.by_id
     flags = [
         flag_name(field.name)
         for field in fields(Settings)

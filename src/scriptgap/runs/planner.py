@@ -137,7 +137,7 @@ def _plan(
     prompter.settings = settings = _with_earlier_remedies(job.settings, earlier)
     asks += _asks_for(prompter, before - wanted)
 
-    items = {item.id: item for item in job.benchmark.items}
+    items = job.benchmark.by_id
     pictures = _pictures(items, asks, job.progress)
     identity = identity_of(model)
     made = [

@@ -6,14 +6,14 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
 
 from scriptgap.errors import InputError, RunStopped
 from scriptgap.files import limits
 from scriptgap.models.batches import batching
-from scriptgap.models.protocol import Failure, Model, Reply, Request, Setting, Stop
+from scriptgap.models.protocol import TOKEN_COUNTS, Failure, Model, Reply, Request, Setting, Stop
 from scriptgap.models.secrets import redact
 from scriptgap.models.served import change_of_model, main_model, stand_in
 from scriptgap.runs.batches import collect, must_collect_first, still_out
@@ -27,7 +27,6 @@ from scriptgap.runs.store import Store
 
 log = logging.getLogger("scriptgap")
 
-_COUNTS = [field.name for field in fields(Reply) if field.name.endswith("_tokens")]
 _LONGEST_NAME = 200
 
 _Answer = Callable[[Iterable[Request]], Iterator[Reply | Failure]]
@@ -196,7 +195,7 @@ def _checked(result: object, requests: Mapping[str, Request], model: str) -> Rep
         raise InputError(f"{model} may put only text, numbers and truth values in `sent`.")
     served = "".join(filter(str.isprintable, str(result.served_model or "")[:_LONGEST_NAME]))
     # NumPy's and torch's numbers become Python's.
-    given = {name: getattr(result, name) for name in _COUNTS}
+    given = {name: getattr(result, name) for name in TOKEN_COUNTS}
     counts: dict[str, Any] = {name: int(n) for name, n in given.items() if n is not None}
     scores = None if result.scores is None else tuple(map(float, result.scores))
     if scores is not None and len(scores) != len(requests[result.key].options):

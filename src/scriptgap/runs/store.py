@@ -132,7 +132,7 @@ class Store:
         query = "SELECT value FROM about WHERE name = ?"
         row = self._sql.execute(query, [_draws_name(plan)]).fetchone()
         with damage_named(self._path):
-            return Draws.from_json(row[0]) if row else None
+            return TypeAdapter(Draws).validate_json(row[0]) if row else None
 
     def replied(self) -> set[str]:
         """The requests that have a reply which was not set aside."""
@@ -213,6 +213,8 @@ class Store:
             "price": plan.price,
             "scriptgap": __version__,
         }
+        if draws is not None:
+            about[_draws_name(plan)] = vars(draws)
         items = ((to_json(item_record(i)), plan.pictures.get(i.id)) for i in plan.benchmark.items)
         entries = (
             (
@@ -232,13 +234,8 @@ class Store:
             sql.execute("DELETE FROM about WHERE name NOT LIKE 'draws %'")
             for table in ("items", "plan"):
                 sql.execute(f"DELETE FROM {table}")
-            sql.executemany(
-                "INSERT INTO about VALUES (?, ?)", ((k, to_json(v)) for k, v in about.items())
-            )
-            if draws is not None:
-                sql.execute(
-                    "REPLACE INTO about VALUES (?, ?)", [_draws_name(plan), draws.to_json()]
-                )
+            facts = ((name, to_json(value)) for name, value in about.items())
+            sql.executemany("REPLACE INTO about VALUES (?, ?)", facts)
             sql.executemany("INSERT INTO items (record, picture) VALUES (?, ?)", items)
             sql.executemany("INSERT INTO plan VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", entries)
             sql.executemany("INSERT OR IGNORE INTO requests VALUES (?, ?)", requests)
@@ -299,41 +296,18 @@ _order_text = lru_cache(4096)(to_json)
 _sent = lru_cache(64)(json.loads)
 
 
-def _reply_row(reply: Reply) -> tuple[object, ...]:
-    return (
-        reply.key,
-        storable(reply.text),
-        reply.stop,
-        reply.input_tokens,
-        reply.output_tokens,
-        reply.cached_tokens,
-        reply.reasoning_tokens,
-        to_json(dict(reply.sent)) if reply.sent else "{}",
-        reply.ending,
-        None if reply.scores is None else to_json(reply.scores),
-        reply.unknown_tokens,
-        reply.cache_write_tokens,
-        reply.served_model,
-        reply.batched,
-    )
+def _reply_row(reply: Reply) -> list[object]:
+    values = {name: getattr(reply, name) for name in _REPLY_FIELDS}
+    values["text"] = storable(reply.text)
+    values["sent"] = to_json(dict(reply.sent)) if reply.sent else "{}"
+    values["scores"] = None if reply.scores is None else to_json(reply.scores)
+    return list(values.values())
 
 
 def _reply(*row: Any) -> Reply:
-    key, text, stop, inputs, outputs, cached, reasoning, sent, ending, scores, unknown = row[:11]
-    written, served_model, batched = row[11:]
-    return Reply(
-        key=key,
-        text=text,
-        stop=stop,
-        input_tokens=inputs,
-        output_tokens=outputs,
-        cached_tokens=cached,
-        reasoning_tokens=reasoning,
-        sent=_sent(sent),
-        ending=ending,
-        scores=scores and tuple(json.loads(scores)),
-        unknown_tokens=unknown,
-        cache_write_tokens=written,
-        served_model=served_model and intern(served_model),
-        batched=bool(batched),
-    )
+    values = dict(zip(_REPLY_FIELDS, row, strict=True))
+    values["sent"] = _sent(values["sent"])
+    values["scores"] = values["scores"] and tuple(json.loads(values["scores"]))
+    values["served_model"] = values["served_model"] and intern(values["served_model"])
+    values["batched"] = bool(values["batched"])
+    return Reply(**values)

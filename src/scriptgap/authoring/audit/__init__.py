@@ -17,7 +17,7 @@ from scriptgap.benchmarks.caveats import romanised_warnings
 from scriptgap.benchmarks.items import Benchmark, Fault, Item
 from scriptgap.benchmarks.loading import language_source, read_benchmark
 from scriptgap.benchmarks.pictures import load_pictures
-from scriptgap.files.cache import cache_folder
+from scriptgap.files.paths import cache_folder
 
 __all__ = ["Audit", "audit"]
 

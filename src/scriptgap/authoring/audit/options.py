@@ -37,18 +37,12 @@ def option_findings(item: Item) -> Iterator[Fault]:
             for found, options in check(wording):
                 hits.setdefault(found, {}).setdefault(name, options)
     for found, by_script in hits.items():
-        where = "every script"
-        if len(by_script) < len(item.scripts):
-            where = f"{' and '.join(by_script)} only"
-            if found == "option_inside_another":
-                # This handicaps one script, and so can pass for a gap.
-                yield warning(f"{found}_in_some_scripts", [item.id], _say(found, where, by_script))
-                continue
-        yield warning(found, [item.id], _say(found, where, by_script))
-
-
-def _say(check: str, where: str, by_script: dict[str, str]) -> str:
-    return f"{_MESSAGES[check]}, in {where}: {next(iter(by_script.values()))}."
+        is_partial = len(by_script) < len(item.scripts)
+        where = f"{' and '.join(by_script)} only" if is_partial else "every script"
+        message = f"{_MESSAGES[found]}, in {where}: {next(iter(by_script.values()))}."
+        # This handicaps one script, and so can pass for a gap.
+        is_unfair = is_partial and found == "option_inside_another"
+        yield warning(found + "_in_some_scripts" * is_unfair, [item.id], message)
 
 
 def _confusable(wording: Wording) -> Iterator[_Hit]:

@@ -53,15 +53,7 @@ class Audit:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "findings": [
-                {
-                    "check": finding.check,
-                    "severity": finding.severity,
-                    "items": list(finding.items),
-                    "message": finding.message,
-                }
-                for finding in self.findings
-            ],
+            "findings": [asdict(each) | {"items": list(each.items)} for each in self.findings],
             "probes": [asdict(probe) for probe in self.probes],
             "lengths": [asdict(length) for length in self.lengths],
         }

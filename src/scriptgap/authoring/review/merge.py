@@ -82,7 +82,7 @@ def review_merge(
     """
     out = user_path(out)
     loaded = load_benchmark(benchmark, language=language, picture_root=picture_root)
-    ratings = _by_wording(read_ratings(sheets, {item.id for item in loaded.items}), loaded)
+    ratings = _by_wording(read_ratings(sheets, loaded.by_id), loaded)
     sources = [*find_source(benchmark).files, *(user_path(sheet) for sheet in sheets)]
     if out.exists() and any(map(out.samefile, sources)):
         raise InputError(f"{out} is one of the files being merged. Write to a new file.")
@@ -102,7 +102,6 @@ def review_merge(
 def _by_wording(
     ratings: Sequence[Rating], benchmark: Benchmark
 ) -> dict[str, dict[str, list[Rating]]]:
-    items = {item.id: item for item in benchmark.items}
     scripts = {
         name: find_script(benchmark.scripts, name, benchmark.language)
         for name in {rating.script for rating in ratings}
@@ -110,7 +109,7 @@ def _by_wording(
     found: dict[str, dict[str, list[Rating]]] = {}
     faults = []
     for rating in ratings:
-        item, script = items.get(rating.id), scripts[rating.script]
+        item, script = benchmark.by_id.get(rating.id), scripts[rating.script]
         if item is None:
             cause = f"the benchmark has no item {quoted(rating.id)}"
         elif script is None:

@@ -204,17 +204,6 @@ def find_direction(source: str, target: str, language: str | Path | None = None)
     )
 
 
-def find_converter(
-    language: str | Path, source: str, target: str, *, corpus: str | Path | None = None
-) -> Converter:
-    """The text-to-text converter between two scripts of a language, its bridge included.
-
-    `language` is a code or a folder, and a script is a name, an alias or a tag. If there is no
-    converter, or it lacks its word lists, InputError says why.
-    """
-    return _way(source, target, language, corpus)[1]
-
-
 def transliterate(
     text: str,
     source: str | None = None,

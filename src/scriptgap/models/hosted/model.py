@@ -15,7 +15,7 @@ from scriptgap.models.hosted.endpoint import find_endpoint
 from scriptgap.models.hosted.pacing import CircuitBreaker
 from scriptgap.models.hosted.provider import Provider
 from scriptgap.models.hosted.transport import open_client
-from scriptgap.models.hosted.tuning import CAP_NAMES, Tuning
+from scriptgap.models.hosted.tuning import Tuning
 from scriptgap.models.protocol import Failure, ModelSpec, Reply, Request, Setting, require_answer_by
 from scriptgap.options import AnswerBy
 
@@ -77,7 +77,7 @@ class HostedModel:
             - tuning.refused
         ):
             tuning.refused |= dropped
-        tuning.held |= sent.keys() - set(CAP_NAMES)
+        tuning.hold(sent)
 
     def answer(self, requests: Iterable[Request]) -> Iterator[Reply | Failure]:
         """Yield replies as they come. A new call waits until an earlier reply has been taken."""

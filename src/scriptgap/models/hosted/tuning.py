@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from scriptgap.errors import InputError
-from scriptgap.models.protocol import Request, Setting
+from scriptgap.models.protocol import Request, Setting, is_cap
 
 # Decoding settings, under the provider's own names.
 Sent = Mapping[str, Setting]
@@ -23,7 +23,6 @@ THINKING_BUDGETS = {
 # The room is what a model that thinks gets on top of a request's token cap.
 THINKING_ROOM = 16384
 LEAST_ROOM = 512
-CAP_NAMES = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 # Servers apply a model's own repetition penalty, which hurts most in a script that is spelt with
 # few tokens. vLLM turns it off by the first name, and `transformers serve` by the second.
 NO_PENALTY = {"repetition_penalty": 1.0, "frequency_penalty": 0.0}
@@ -97,11 +96,13 @@ class Tuning:
     def note_thinking(self) -> None:
         self._thinks = True
 
-    def note_accepted(self, request: Request, sent: Sent) -> None:
+    def hold(self, sent: Sent) -> None:
         """Fix the settings of a kept reply, so that all scripts are asked in the same way."""
-        cap, others = split_cap(sent)
-        self.held.update(others)
-        self._room_accepted |= cap > request.max_tokens
+        self.held.update(name for name in sent if not is_cap(name))
+
+    def note_accepted(self, request: Request, sent: Sent) -> None:
+        self.hold(sent)
+        self._room_accepted |= split_cap(sent)[0] > request.max_tokens
 
     def adapt(self, request: Request, sent: Sent, error: str) -> None:
         """Drop or lower the setting that this error names, unless a kept reply had it."""
@@ -127,8 +128,8 @@ class Tuning:
 
 def _blamed(sent: Sent, error: str) -> str | None:
     """The setting that an error names. Only names are matched, as servers' wordings vary."""
-    patterns = _OPTIONAL | {name: rf"(?=.*{name})(?=.*({_NO_SUCH_NAME}))" for name in CAP_NAMES}
-    for name, pattern in patterns.items():
+    caps = {name: rf"(?=.*{name})(?=.*({_NO_SUCH_NAME}))" for name in filter(is_cap, sent)}
+    for name, pattern in (_OPTIONAL | caps).items():
         if name in sent and re.search(pattern, error, re.I | re.ASCII):
             return name
     if _UNWANTED_FIELD.search(error):
@@ -157,5 +158,5 @@ def is_superseded(sent: Sent, current: Sent, *, cut_off: bool) -> bool:
 
 
 def split_cap(settings: Sent) -> tuple[int, Sent]:
-    cap = next(int(settings[name] or 0) for name in CAP_NAMES if name in settings)
-    return cap, {name: value for name, value in settings.items() if name not in CAP_NAMES}
+    others = dict(settings)
+    return int(others.pop(next(filter(is_cap, settings))) or 0), others

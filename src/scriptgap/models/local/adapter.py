@@ -23,11 +23,8 @@ class LocalModel:
     def __init__(self, spec: ModelSpec) -> None:
         if (dtype := spec.options.get("dtype")) not in (None, "auto", *DTYPES):
             raise InputError(f"--dtype must be one of {', '.join(DTYPES)}, not {dtype!r}.")
+        self.name = spec.name
         self._spec = spec
-
-    @property
-    def name(self) -> str:
-        return self._spec.name
 
     @property
     def answers_by(self) -> tuple[AnswerBy, ...]:

@@ -38,6 +38,7 @@ class RayModel(AbstractContextManager["RayModel"]):
         gpus_per_worker: float | None = None,
     ) -> None:
         self._adapter = build_model(spec)
+        self.name = self._adapter.name
         self._hosted = not is_local(spec.name)
         if workers is not None and not 1 <= workers <= _MOST_WORKERS:
             raise InputError(f"--ray-workers must be from 1 to {_MOST_WORKERS}, not {workers}.")
@@ -51,10 +52,6 @@ class RayModel(AbstractContextManager["RayModel"]):
         self._gpus = gpus_per_worker
         self._started = ExitStack()
         self._pool: Pool | None = None
-
-    @property
-    def name(self) -> str:
-        return self._adapter.name
 
     @property
     def identity(self) -> Identity:
