@@ -164,7 +164,7 @@ def test_a_font_can_be_given_and_is_recorded_with_the_credit():
         (["--font", "roman"], {}, "SCRIPT=PATH"),
         (["--font", "greek=plain.txt"], {}, "the scripts are gurmukhi"),
         (["--font", "roman=plain.txt"], {}, "not a font"),
-        (["--font", f"gurmukhi={SANS_ARABIC}"], {}, "no glyph for 'ਹ (U+0A39)'"),
+        (["--font", f"gurmukhi={SANS_ARABIC}"], {}, "no glyph for 'ਮ (U+0A2E)'"),
     ],
 )
 def test_bad_input_is_named_and_leaves_nothing(flags, settings, cause):

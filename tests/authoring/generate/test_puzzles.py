@@ -53,18 +53,10 @@ def texts(code):
 @pytest.mark.parametrize("code", LANGUAGES)
 def test_a_language_has_its_concepts_and_every_form_that_their_roles_need(code):
     assert len(stock(code).things()) >= 150
+    assert len(stock(code).signs()) >= 20
     assert [word for kind in KINDS for word in stock(code).unaskable(kind)] == []
     for template in stock(code).asking("culture"):
         assert any(puzzle.question == template.text for puzzle in puzzles(code, "culture"))
-
-
-@pytest.mark.parametrize("code", LANGUAGES)
-def test_no_word_but_a_festivals_name_is_spelt_as_in_english(code):
-    assert stock(code).english_loans == []
-    assert len(stock(code).signs()) >= 20
-    for word in stock(code).words:
-        spellings = [word.text[script].casefold() for script in stock(code).scripts]
-        assert word.class_ == "festival" or word.text["english"].casefold() not in spellings
 
 
 @pytest.mark.parametrize("code", LANGUAGES)
@@ -122,7 +114,7 @@ def test_gender_case_and_measure_words_agree(code, script, thing, question, two)
 def test_the_key_is_what_the_scene_shows():
     for _, key, [sprite] in keyed_scenes("naming"):
         assert shown(sprite).concept == key
-    numbers = ["one", "two", "three", "four", "five", "six", "seven", "eight"]
+    numbers = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
     for _, key, sprites in keyed_scenes("counting"):
         assert numbers[len({(sprite.x, sprite.y) for sprite in sprites}) - 1] == key
     for question, key, (middle, *around) in keyed_scenes("position"):

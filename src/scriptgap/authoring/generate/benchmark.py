@@ -227,11 +227,12 @@ def _notes(
             f"Fresh questions ran out: {repeated:,} are asked again, with the same options about "
             "new pictures. More kinds or more words would avoid that."
         )
-    if stock.english_loans:
-        notes.append(
-            f"Left out: {quotes((word.name for word in stock.english_loans), 5)}. Each is spelt "
-            "like its English in some scripts only, so knowing English would pass for a script gap."
-        )
+    for fate, shared in (("Left out", True), ("Kept, but better replaced", False)):
+        if names := [word.name for word in stock.english_loans if word.shared == shared]:
+            notes.append(
+                f"{fate}: {quotes(names, 5)}. Each is spelt like English in some scripts only, "
+                "so knowing English would pass for a script gap."
+            )
     for kind in kinds:
         if left_out := stock.unaskable(kind):
             notes.append(

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from difflib import SequenceMatcher
 from functools import lru_cache
 from random import Random
 from typing import TypeVar
@@ -10,11 +9,9 @@ from typing import TypeVar
 import regex
 
 from scriptgap.languages.lexicon import Word
-from scriptgap.languages.wording_tables import ENGLISH_COLUMN, Text
+from scriptgap.languages.wording_tables import Text
 
 OPTIONS = 4
-# The share of letters in common: "traktor" is nearly "tractor", but "taara" is not "star".
-_NEARLY_ENGLISH = 0.8
 
 T = TypeVar("T")
 Fit = Callable[[T, T], bool]
@@ -31,20 +28,6 @@ def distinct(one: Word, other: Word) -> bool:
             if script in other.text
         )
     )
-
-
-def leans_on_english(word: Word) -> bool:
-    """Whether some scripts spell the word as English does, or nearly, and others do not.
-
-    A model that knows only English would then score in those scripts alone.
-    """
-    english = _skeleton(word.text[ENGLISH_COLUMN])
-    alike = {
-        SequenceMatcher(None, _skeleton(text), english).ratio() >= _NEARLY_ENGLISH
-        for script, text in word.text.items()
-        if script != ENGLISH_COLUMN
-    }
-    return alike == {True, False}
 
 
 def stands_in(option: Text, question: Text) -> bool:

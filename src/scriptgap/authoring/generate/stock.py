@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from scriptgap.authoring.generate.options import leans_on_english
+from scriptgap.authoring.generate.english import leans_on_english
 from scriptgap.languages.lexicon import (
     COLOUR,
     NUMBER,
@@ -28,7 +28,7 @@ class Stock:
     words: Sequence[Word]
     templates: Sequence[Template]
     pairs: Sequence[Pair]
-    # Left out of `words`.
+    # Words that English gives away in some scripts. The shared concepts among them are left out.
     english_loans: Sequence[Word]
 
     def asking(self, kind: str) -> list[Template]:
@@ -76,9 +76,9 @@ class Stock:
 def load_stock(folder: Path, language: Language, own: Path | None = None) -> Stock:
     """The stock of a language folder, with a user's table or folder of words laid over it."""
     words = load_words(folder, language, own)
-    # Shared concepts only: a language's own thing, such as Diwali, has no other name in English.
-    loans = [word for word in words.values() if word.shared and leans_on_english(word)]
-    words |= {word.concept: word.unworded() for word in loans}
+    loans = [word for word in words.values() if leans_on_english(word)]
+    # A user's own thing, such as Diwali, may have no other name in English, and is theirs to drop.
+    words |= {word.concept: word.unworded() for word in loans if word.shared}
     return Stock(
         scripts=list(language.scripts),
         words=[word for word in words.values() if word.is_worded],
