@@ -93,9 +93,9 @@ def test_both_serbian_and_both_chinese_scripts_carry_the_same_words():
 @pytest.mark.parametrize(
     ("code", "script", "thing", "question", "two"),
     [
-        ("pa", "gurmukhi", "dogs", "ਤਸਵੀਰ ਵਿੱਚ ਕਿੰਨੇ ਕੁੱਤੇ ਹਨ?", "ਦੋ"),
-        ("pa", "shahmukhi", "cats", "تصویر وچ کنیاں بلیاں ہن؟", "دو"),
-        ("hi", "roman", "books", "Tasveer mein kitni kitaaben hain?", "do"),
+        ("pa", "gurmukhi", "dogs", "ਤਸਵੀਰ ਵਿੱਚ ਕੁੱਤੇ ਗਿਣ ਕੇ ਦੱਸੋ।", "ਦੋ"),
+        ("hi", "urdu", "dogs", "تصویر میں کتنے کتے ہیں؟", "دو"),
+        ("hi", "roman", "books", "Tasveer mein kitni kitaben hain?", "do"),
         ("sr", "latin", "dogs", "Koliko pasa ima na slici?", "dva"),
         ("sr", "cyrillic", "cats", "Колико мачака има на слици?", "две"),
         ("zh", "traditional", "books", "圖中有幾本書？", "兩本"),
