@@ -1,5 +1,6 @@
 """The command as its own process: in any locale and folder, and without the extras."""
 
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -78,7 +79,10 @@ def test_the_core_needs_no_extra_and_names_those_it_lacks(tmp_path, served):
     }.items():
         refused = without_extras(*arguments)
         assert refused.returncode == 2
-        assert f'pip install ".[{extra}]"' in refused.stderr
+        assert shlex.split(refused.stderr.partition("run: ")[2]) == [
+            *(sys.executable, "-m", "pip", "install", "--editable"),
+            f"{Path(__file__).parents[1]}[{extra}]",
+        ]
 
 
 def test_the_demo_finds_no_gap_in_a_script_blind_model(served):

@@ -21,7 +21,11 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
+        # Imported here, since every command loads this file and few get so far.
+        from scriptgap.installation import install_command
+
+        command = install_command(extra)
         raise InputError(
-            f"This needs {error.name}, which comes with the '{extra}' extra. "
-            f'In the scriptgap checkout, run: pip install ".[{extra}]"'
+            f"This needs {error.name}, which comes with the '{extra}' extra."
+            + (f" To install it, run: {command}" if command else "")
         ) from error

@@ -374,7 +374,7 @@ def test_without_the_word_lists_all_says_what_it_skipped(monkeypatch):
     assert note.startswith(
         "Of the remedies, pivot, both and vote did not apply: This needs wordfreq"
     )
-    with pytest.raises(InputError, match=r"pip install \".\[words\]\""):
+    with pytest.raises(InputError, match=r"pip install .*\[words\]"):
         run(benchmark, "openai/any", remedies="pivot", **options)
 
 

@@ -131,7 +131,7 @@ def test_a_users_language_guesses_from_a_corpus_and_chains_to_its_bridge(own):
 
 @pytest.mark.parametrize(
     ("source", "cause"),
-    [("wordfreq = 'hi'", r'pip install ".\[words\]"'), ("vocabulary = 'a/b'", "a/b.*downloaded")],
+    [("wordfreq = 'hi'", r"pip install .*\[words\]"), ("vocabulary = 'a/b'", "a/b.*downloaded")],
 )
 def test_a_missing_list_is_named_even_beside_a_corpus(own, monkeypatch, source, cause):
     (own / "transliterate" / "frequencies.toml").write_text(f"[[lists]]\n{source}", "utf-8")

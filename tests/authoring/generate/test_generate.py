@@ -175,7 +175,7 @@ def test_bad_input_is_named_and_leaves_nothing(flags, settings, cause):
 
 def test_only_chinese_signs_need_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "manimgx_fonts_cjk", None)
-    assert ".[zh]" in refusal(language="zh")
+    assert "[zh]" in refusal(language="zh")
     assert run_generate("--kinds", "naming", language="zh").exit_code == 0
 
 

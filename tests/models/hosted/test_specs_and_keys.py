@@ -70,7 +70,7 @@ def test_the_first_request_does_not_wait_for_what_only_the_results_need():
 
 def test_a_missing_extra_is_named(server, monkeypatch):
     monkeypatch.setitem(sys.modules, "anthropic", None)
-    with pytest.raises(InputError, match=r"\.\[anthropic\]"):
+    with pytest.raises(InputError, match=r"install .*\[anthropic\]"):
         ask(server, "anthropic/m")
 
 
