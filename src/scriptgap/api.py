@@ -31,6 +31,7 @@ from scriptgap.experiments.records import Metric, Outcome, Settings
 from scriptgap.files.paths import user_path
 from scriptgap.files.pictures import Picture
 from scriptgap.importers.sources import Files, given_files
+from scriptgap.languages.folders import GENERAL
 from scriptgap.languages.registry import load_language
 from scriptgap.languages.transliterate.directions import transliterate
 from scriptgap.models.protocol import Failure, Message, Model, Reply, Request, answers_by
@@ -94,7 +95,6 @@ __all__ = [
 ]
 
 DEMO_MODEL = "hf/google/siglip2-base-patch16-224"
-DEMO_LANGUAGE = "pa"
 
 log = logging.getLogger("scriptgap")
 
@@ -314,15 +314,16 @@ def demo(
     base_url: str | None = None,
     progress: bool = True,
 ) -> Result:
-    """Draw a small benchmark, by default in Punjabi, and run a model on it.
+    """Draw a small benchmark, and run a model on it.
 
     A dual encoder, as the default model is, gets each picture word once, and then the remedies.
     A chat model gets questions of several kinds, and signs to read. Repeating a call resumes
     its run, on the benchmark that is in its folder.
     """
-    model, language = model or DEMO_MODEL, language or DEMO_LANGUAGE
+    model, language = model or DEMO_MODEL, language or GENERAL.demo_language
     code = load_language(language).code
-    folder = user_path(out or ("runs/demo" if code == DEMO_LANGUAGE else f"runs/demo-{code}"))
+    usual = "runs/demo" if code == GENERAL.demo_language else f"runs/demo-{code}"
+    folder = user_path(out or usual)
     options = RunOptions(limit=limit, out=folder, base_url=base_url, progress=progress)
     with opened_model(model, options, dry_run=True) as opened:
         is_encoder = answers_by(opened)[0] == "similarity"

@@ -64,9 +64,7 @@ class RunOptions(ModelOptions, total=False):
     ]
     corpus: Annotated[_Place, Flag("Your own text, whose words are favoured in guessing.", "FILE")]
     limit: Annotated[int | None, Flag("Ask a seeded sample of whole groups.", "N")]
-    language: Annotated[
-        _Place, Flag("The language: a code such as pa, or a language folder.", "CODE|DIR")
-    ]
+    language: Annotated[_Place, Flag("The language: its code, or a language folder.", "CODE|DIR")]
     picture_root: Annotated[
         _Place, Flag("A folder outside the benchmark's that may hold its pictures.", "DIR")
     ]

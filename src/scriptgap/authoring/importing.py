@@ -47,7 +47,7 @@ def import_benchmark(
             script to file.
         out: The new benchmark. Pictures are put in a folder beside it.
         map: The column of each field, for a layout that is not known: `{"id": "qid"}`.
-        where: Keep the rows whose column holds this word: `{"subset": "Bengali"}`.
+        where: Keep the rows whose column holds this word: `{"split": "test"}`.
         drop_faulty: Leave a faulty item out of every script, and do not refuse the files.
         language: A code or a language folder, where the scripts' names do not tell it.
         picture_root: A folder outside a file's own that may hold its pictures.

@@ -10,7 +10,7 @@ from scriptgap.cli.common import JsonFlag, print_json, print_lines
 
 def command(
     language: Annotated[
-        str, typer.Option(metavar="CODE|DIR", help="pa, hi, sr, ku, zh, or a language folder.")
+        str, typer.Option(metavar="CODE|DIR", help="A bundled language's code, or a folder.")
     ],
     items: Annotated[int, typer.Option(metavar="N", help="How many; rounded up to whole groups.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="For benchmark.json and its pictures.")],

@@ -15,7 +15,7 @@ def _of_one_subset(rows: Iterable[Row], path: Path) -> Iterator[Row]:
         if subset != (first := first or subset):
             raise InputError(
                 f"{row.place}: the subset is {quoted(subset)} here, but {quoted(first)} before. "
-                "Choose one language, as in --where subset=Bengali."
+                "Choose one language with --where subset=NAME."
             )
         # An id is its picture's, then "_" and the question's number.
         yield with_cells(row, picture_id=row.text("id").rpartition("_")[0])

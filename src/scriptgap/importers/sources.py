@@ -67,7 +67,7 @@ def tag_in(*names: str) -> str | None:
 
 def no_script(path: object) -> InputError:
     return InputError(
-        f"{path}: nothing names its script. Put a tag such as srp_Cyrl in its name, "
+        f"{path}: nothing names its script. Put a tag in its name, as LANGUAGE_Cyrl, "
         f"or write SCRIPT=FILE, as in cyrillic={path}."
     )
 

@@ -40,6 +40,7 @@ class _Guesses(BaseModel):
 class GeneralRules(BaseModel):
     """What holds whatever the language."""
 
+    demo_language: str
     english: Script
     folds: dict[str, str]
     unaccented: dict[str, str]
@@ -186,7 +187,7 @@ def _faults(language: Language) -> list[str]:
             if owners.setdefault(alias.casefold(), name) != name
         ]
         if not regex.fullmatch(r"[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*", script.tag):
-            faults.append(f"{where}.tag: {script.tag!r} is not a BCP 47 tag, such as 'uz-Cyrl'")
+            faults.append(f"{where}.tag: {script.tag!r} is not a BCP 47 tag, as in LANGUAGE-Cyrl")
         faults += [
             f"{where}.unicode_scripts: Unicode has no script {value!r}"
             for value in script.unicode_scripts

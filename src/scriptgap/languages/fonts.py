@@ -49,8 +49,8 @@ def bundled_font(script: Script) -> Font:
             f"No bundled font draws the script '{script.name}' (tag {script.tag}). "
             f"Give one with --font {script.name}=PATH."
         )
-    # Only the Chinese, Japanese and Korean font can be absent.
-    package = import_extra(row.text("package"), "zh")
+    # Only a font that comes with an extra can be absent.
+    package = import_extra(row.text("package"), row.text("extra"))
     return Font(Path(package.__path__[0]) / row.text("file"), row.text("family"))
 
 

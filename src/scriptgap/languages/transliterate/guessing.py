@@ -14,6 +14,7 @@ from typing import NamedTuple
 import regex
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
+from scriptgap.errors import InputError
 from scriptgap.languages.transliterate.frequencies import WordList, WordSource
 from scriptgap.languages.transliterate.letter_model import END, HISTORY, START, LetterModel
 from scriptgap.languages.transliterate.rules import RuleTable, read_toml
@@ -48,7 +49,7 @@ class Guess(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     # Shared readings to start from, as FILE:SCRIPT.
-    readings: str | None = Field(default=None, pattern=r"^devanagari:(perso_arabic|roman)$")
+    readings: str | None = Field(default=None, pattern=r"^\w+:\w+$")
     # Each piece of a word, with its readings and their costs.
     letters: dict[str, _Costs] = {}
     # What may follow any piece with nothing to show for it.
@@ -143,6 +144,9 @@ class Guesser:
         if guess.readings:
             file, script = guess.readings.split(":")
             shared = read_toml(Path(__file__).parent / "readings" / f"{file}.toml", _Shared)
+            if script not in shared.scripts:
+                sets = ", ".join(f"{file}:{name}" for name in shared.scripts)
+                raise InputError(f"guess.readings: there is no {guess.readings}, only {sets}.")
             readings = shared.scripts[script]
         self._vocabulary = _Vocabulary(lists, shared)
         self._prepare = RuleTable(before=readings.before).compile()

@@ -8,6 +8,8 @@ from pydantic import BaseModel
 
 from scriptgap.languages.transliterate.rules import RuleTable, read_toml
 
+# The names that a table may give: each is a file beside this one.
+LEXICONS = sorted(path.stem for path in Path(__file__).parent.glob("*.toml"))
 # With so few letters, unrelated words sound alike but for their short vowels.
 _SHORT = 3
 _MARK = regex.compile(r"\p{M}")

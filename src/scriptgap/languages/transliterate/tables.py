@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from pathlib import Path
-from typing import Literal
 
 import regex
 from pydantic import Field
@@ -15,7 +14,7 @@ from scriptgap.languages.casing import Casing
 from scriptgap.languages.text import composed
 from scriptgap.languages.transliterate.frequencies import WordList
 from scriptgap.languages.transliterate.guessing import Guess, Guesser
-from scriptgap.languages.transliterate.lexicon import loan_speller
+from scriptgap.languages.transliterate.lexicon import LEXICONS, loan_speller
 from scriptgap.languages.transliterate.rules import Respell, RuleTable, opencc, read_toml
 
 _CACHED_WORDS = 1 << 17
@@ -56,7 +55,7 @@ class SpellingTable(RuleTable):
     library: str | None = Field(
         default=None, pattern=r"^(opencc:[a-z2]+|cyrtranslit:to_(latin|cyrillic)(:[a-z]+)?)$"
     )
-    lexicon: Literal["perso_arabic"] | None = None
+    lexicon: str | None = Field(default=None, pattern=f"^({'|'.join(LEXICONS)})$")
     # A fuller spelling, for options that would come out the same. Its letters are added to
     # those above, and its `after` replaces theirs.
     fuller: RuleTable | None = None
