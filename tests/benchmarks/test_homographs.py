@@ -1,7 +1,6 @@
 """The mark of a homograph, in each layout and through each command that writes a benchmark."""
 
 import json
-from pathlib import Path
 
 import pytest
 from support.builders import item_records, write_benchmark_file
@@ -9,6 +8,9 @@ from support.builders import item_records, write_benchmark_file
 import scriptgap
 from scriptgap.benchmarks.loading import load_benchmark
 from scriptgap.benchmarks.writing import write_benchmark
+from scriptgap.languages.folders import DATA
+from scriptgap.languages.lexicon import load_words
+from scriptgap.languages.registry import load_language
 
 ROWS = """id,script,question,option_1,option_2,answer,Homograph
 1,gurmukhi,ਇਹ ਕੀ ਹੈ?,ਪੱਤਾ,ਘੋੜਾ,A,{}
@@ -79,6 +81,16 @@ def test_a_review_keeps_a_mark_until_the_key_is_respelt(tmp_path, column, kept):
     assert marks(tmp_path / "merged.json") == [kept, ()]
 
 
+def test_a_bundled_mark_holds_until_a_user_respells_the_word(tmp_path):
+    def marked(own=None):
+        leaf = load_words(DATA / "pa", load_language("pa"), own)["leaf"]
+        return {script for script, _ in leaf.homographs & leaf.text.items()}
+
+    own = tmp_path / "words.csv"
+    own.write_text("concept,gurmukhi,shahmukhi,roman\nleaf,ਪੱਤਾ,پتّا,patta\n", encoding="utf-8")
+    assert (marked(), marked(own)) == ({"shahmukhi", "roman"}, {"roman"})
+
+
 def generated(folder, *rows):
     """The marks on four words of a user's table, whose last rows are these."""
     lines = [
@@ -90,8 +102,7 @@ def generated(folder, *rows):
     ]
     (folder / "words.csv").write_text("\n".join(lines), encoding="utf-8")
     for name in ("language.toml", "templates.tsv"):
-        bundled = Path(scriptgap.__file__).parent / "languages" / "data" / "pa" / name
-        (folder / name).write_bytes(bundled.read_bytes())
+        (folder / name).write_bytes((DATA / "pa" / name).read_bytes())
     path = scriptgap.generate(folder, 4, folder / "out", kinds="naming").path
     records = json.loads(path.read_text("utf-8"))
     return {record["concept"]: record["homograph"] for record in records if "homograph" in record}
