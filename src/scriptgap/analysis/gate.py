@@ -15,9 +15,9 @@ from scriptgap.analysis.metrics import Lens, Shares, decide, doubtful_shares
 from scriptgap.analysis.records import Evaluation
 from scriptgap.analysis.verdict import cut_off_remedy, unsettled_categories
 from scriptgap.benchmarks.caveats import wording_warnings
-from scriptgap.display.text import UNANSWERED, Number, counted, listed, p_value, percent, points
+from scriptgap.display.text import UNANSWERED, counted, listed, p_value, percent, points
 from scriptgap.errors import InputError
-from scriptgap.experiments.figures import is_shown, size, tested
+from scriptgap.experiments.figures import as_number, is_shown, size, tested
 from scriptgap.experiments.records import Measurement
 from scriptgap.experiments.remedy import changes, gain_of, named, possible_losses
 from scriptgap.files.rows import first_few
@@ -119,7 +119,7 @@ def _lifts_weakest(run: Evaluation, plain: Evaluation) -> Iterator[tuple[bool, s
         lifted,
         f"Without the remedy the gap fails, and {run.label(weakest)} is the weakest script. "
         f"The remedy {'lifts' if lifted else 'is not shown to lift'} it: "
-        f"{Number.of(gain, 'change')}, {p_value(gain.p_holm)} after Holm's correction.",
+        f"{as_number(gain, 'change')}, {p_value(gain.p_holm)} after Holm's correction.",
     )
 
 
@@ -164,7 +164,7 @@ def _scr_reached(run: Evaluation, limit: float) -> tuple[bool, str]:
         return False, "The run has no SCR to check: no item has a reply in every script."
     below = scr.high < limit - _ROUNDING
     position = "lies below" if below else "does not lie below"
-    return not below, f"SCR is {Number.of(scr)}: its interval {position} {percent(limit)}."
+    return not below, f"SCR is {as_number(scr)}: its interval {position} {percent(limit)}."
 
 
 def _counterpart(run: Evaluation, earlier: Sequence[Evaluation]) -> Evaluation:
@@ -211,6 +211,6 @@ def _no_worse(run: Evaluation, before: Evaluation) -> Iterator[tuple[bool, str]]
         yield (
             not worse,
             f"{run.label(change.script)} is {standing} than in the baseline: "
-            f"{Number.of(change, 'change')} on {run.counted(ids)}, "
+            f"{as_number(change, 'change')} on {run.counted(ids)}, "
             f"{p_value(change.p_holm)} after Holm's correction.{doubt}{caveat}",
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Literal, Protocol
+from typing import Literal
 
 from scriptgap.display.links import Target
 
@@ -21,26 +21,6 @@ UNANSWERED: dict[Doubt, tuple[str, str]] = {
 }
 
 
-class Bounded(Protocol):
-    """A figure with its interval."""
-
-    @property
-    def value(self) -> float | None: ...
-    @property
-    def low(self) -> float | None: ...
-    @property
-    def high(self) -> float | None: ...
-
-
-class Tested(Protocol):
-    @property
-    def p_holm(self) -> float | None: ...
-    @property
-    def doubt(self) -> Doubt | None: ...
-    @property
-    def undermined(self) -> bool: ...
-
-
 @dataclass(frozen=True, slots=True)
 class Number:
     value: float | None
@@ -52,19 +32,6 @@ class Number:
     undermined: bool = False
     # The items behind the figure.
     view: Target | None = field(default=None, compare=False)
-
-    @classmethod
-    def of(cls, metric: Bounded | None, unit: NumberUnit = "percent") -> "Number":
-        if metric is None:
-            return cls(None, unit)
-        return cls(metric.value, unit, metric.low, metric.high, getattr(metric, "doubt", None))
-
-    @classmethod
-    def p_of(cls, test: Tested | None) -> "Number":
-        """Holm's p, with the analysis's decision where that is not what the p suggests."""
-        if test is None:
-            return cls(None, "p")
-        return cls(test.p_holm, "p", doubt=test.doubt, undermined=test.undermined)
 
     def linked(self, view: Target) -> "Number":
         return replace(self, view=view)

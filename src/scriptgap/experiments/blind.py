@@ -8,9 +8,9 @@ import numpy as np
 
 from scriptgap.benchmarks.items import Item
 from scriptgap.display.blocks import Block, Table, TableCell
-from scriptgap.display.text import Number, counted, listed, p_value, percent, points
+from scriptgap.display.text import counted, listed, p_value, percent, points
 from scriptgap.experiments.experiment import Clue, Experiment, Headline
-from scriptgap.experiments.figures import Figures, cannot_tell, is_shown, size
+from scriptgap.experiments.figures import Figures, as_number, as_p, cannot_tell, is_shown, size
 from scriptgap.experiments.gap import compare_scripts, outcome_shares
 from scriptgap.experiments.grid import Cell, Grid
 from scriptgap.experiments.prompter import Prompter
@@ -144,9 +144,9 @@ def section(figures: Figures) -> Iterator[Block]:
     rows: list[list[TableCell]] = [
         [
             figures.label(script),
-            Number.of(figures.get("blind", "accuracy", script)),
-            Number.of(gain := figures.get("blind", "visual_gain", script), "change"),
-            Number.p_of(gain),
+            as_number(figures.get("blind", "accuracy", script)),
+            as_number(gain := figures.get("blind", "visual_gain", script), "change"),
+            as_p(gain),
         ]
         for script in figures.scripts
     ]

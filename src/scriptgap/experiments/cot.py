@@ -8,10 +8,10 @@ import numpy as np
 
 from scriptgap.benchmarks.items import Item, Wording
 from scriptgap.display.blocks import Block, Heatmap, Table, TableCell
-from scriptgap.display.text import UNKNOWN, Number, p_value, percent, points
+from scriptgap.display.text import UNKNOWN, p_value, percent, points
 from scriptgap.experiments.divergence import compare_reasoning
 from scriptgap.experiments.experiment import Clue, Experiment, Headline, Stage
-from scriptgap.experiments.figures import Figures, cannot_tell, is_shown, size, tested
+from scriptgap.experiments.figures import Figures, as_number, cannot_tell, is_shown, size, tested
 from scriptgap.experiments.gap import compare_scripts, consistency, outcome_shares
 from scriptgap.experiments.grid import Cell, Grid, Paired
 from scriptgap.experiments.prompter import Prompter
@@ -182,8 +182,8 @@ def section(figures: Figures) -> Iterator[Block]:
         fair = points(figures.value("cot", "gap_if_fair"))
         independent = percent(figures.value("cot", "scr_if_independent"))
         yield (
-            f"With reasoning the gap is {Number.of(gap, 'points')}, {tested(gap)}, where a fair "
-            f"model would show {fair}. SCR is {Number.of(scr)}, where independent errors would "
+            f"With reasoning the gap is {as_number(gap, 'points')}, {tested(gap)}, where a fair "
+            f"model would show {fair}. SCR is {as_number(scr)}, where independent errors would "
             f"give {independent}."
         )
     if figures.rows("cot", "divergence"):
@@ -196,11 +196,11 @@ def _manner_table(figures: Figures) -> Table:
     rows: list[list[TableCell]] = [
         [
             figures.label(script),
-            Number.of(figures.get("cot", "accuracy", script)),
-            Number.of(figures.get("cot", "reasoning_gain", script), "change"),
-            Number.of(figures.get("cot", "steps_completed", script)),
-            Number.of(figures.get("cot", "length_characters", script), "count"),
-            Number.of(figures.get("cot", "reasoned_in", script, condition=script)),
+            as_number(figures.get("cot", "accuracy", script)),
+            as_number(figures.get("cot", "reasoning_gain", script), "change"),
+            as_number(figures.get("cot", "steps_completed", script)),
+            as_number(figures.get("cot", "length_characters", script), "count"),
+            as_number(figures.get("cot", "reasoned_in", script, condition=script)),
             _otherwise_in(figures, script),
         ]
         for script in figures.scripts
@@ -245,8 +245,8 @@ def _divergence_map(figures: Figures) -> Heatmap:
         rows.append(
             [
                 f"{figures.label(pair.script)} and {figures.label(pair.versus)}",
-                *(Number.of(at_step(condition=step), "index") for step in steps),
-                Number.of(pair, "index"),
+                *(as_number(at_step(condition=step), "index") for step in steps),
+                as_number(pair, "index"),
                 f"Step {usual.condition} ({usual.value:.0%})" if usual else "No step",
             ]
         )

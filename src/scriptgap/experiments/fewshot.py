@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from scriptgap.benchmarks.items import Item
 from scriptgap.display.blocks import Block, Heatmap, Table, TableCell
-from scriptgap.display.text import Number, listed, percent, points
+from scriptgap.display.text import listed, percent, points
 from scriptgap.experiments.draws import Examples
 from scriptgap.experiments.experiment import Experiment, Headline
 from scriptgap.experiments.figures import Figures, cannot_tell, size
@@ -219,10 +219,7 @@ def section(figures: Figures) -> Iterator[Block]:
         return [
             [
                 figures.label(source) if source in figures.scripts else "One in each script",
-                *(
-                    Number.of(figures.get("fewshot", metric, s, condition=source))
-                    for s in figures.scripts
-                ),
+                *figures.in_each_script("fewshot", metric, condition=source),
             ]
             for source in sources
         ]

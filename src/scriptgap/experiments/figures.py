@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import compress
 
 from scriptgap.benchmarks.items import CONTROL, Benchmark, Item
-from scriptgap.display.text import UNANSWERED, counted, p_value, percent
+from scriptgap.display.text import UNANSWERED, Number, NumberUnit, counted, p_value, percent
 from scriptgap.experiments.grid import Grid, Paired, mean_chance
 from scriptgap.experiments.records import Metric, Settings, Trial
 from scriptgap.languages.records import Script
@@ -46,6 +46,9 @@ class Figures:
     ) -> float | None:
         row = self.get(experiment, metric, script, **keys)
         return row.value if row else None
+
+    def in_each_script(self, experiment: str, metric: str, **keys: str | None) -> list[Number]:
+        return [as_number(self.get(experiment, metric, name, **keys)) for name in self.scripts]
 
     def rows(self, experiment: str, metric: str) -> list[Metric]:
         """All of a metric's rows over all items."""
@@ -185,6 +188,19 @@ class Figures:
                 rows = index[row.experiment, row.metric, row.category]
                 rows[row.script, row.versus, row.condition] = row
         return index
+
+
+def as_number(row: Metric | None, unit: NumberUnit = "percent") -> Number:
+    if row is None:
+        return Number(None, unit)
+    return Number(row.value, unit, low=row.low, high=row.high, doubt=row.doubt)
+
+
+def as_p(test: Metric | None) -> Number:
+    """Holm's p, with the analysis's decision where that is not what the p suggests."""
+    if test is None:
+        return Number(None, "p")
+    return Number(test.p_holm, "p", doubt=test.doubt, undermined=test.undermined)
 
 
 def is_shown(row: Metric | None) -> bool:

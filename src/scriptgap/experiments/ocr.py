@@ -11,7 +11,7 @@ from scriptgap.benchmarks.items import Item, Wording
 from scriptgap.display.blocks import Block, Heatmap, Table, TableCell
 from scriptgap.display.text import Number, listed, p_value, percent, points
 from scriptgap.experiments.experiment import Clue, Experiment, Headline
-from scriptgap.experiments.figures import Figures, cannot_tell, size
+from scriptgap.experiments.figures import Figures, as_number, as_p, cannot_tell, size
 from scriptgap.experiments.gap import compare_scripts, outcome_shares
 from scriptgap.experiments.grid import Grid
 from scriptgap.experiments.prompter import Prompter
@@ -172,8 +172,8 @@ def clues(figures: Figures, weakest: str, strongest: str) -> Iterator[Clue]:
         yield Clue(
             "understanding",
             f"On pictures with {figures.label(weakest)} text, it read the text and still missed "
-            f"the answer in {Number.of(mistaken)} of replies, and missed it after misreading in "
-            f"{Number.of(misread)}.",
+            f"the answer in {as_number(mistaken)} of replies, and missed it after misreading in "
+            f"{as_number(misread)}.",
         )
 
 
@@ -184,13 +184,10 @@ def section(figures: Figures) -> Iterator[Block]:
     rows: list[list[TableCell]] = [
         [
             figures.label(sdi.condition),
-            *(
-                Number.of(figures.get("ocr", "accuracy", s, condition=sdi.condition))
-                for s in figures.scripts
-            ),
-            Number.of(sdi, "points"),
+            *figures.in_each_script("ocr", "accuracy", condition=sdi.condition),
+            as_number(sdi, "points"),
             Number(figures.value("ocr", "sdi_if_fair", condition=sdi.condition), "points"),
-            Number.p_of(sdi),
+            as_p(sdi),
             Number(sdi.n, "count"),
         ]
         for sdi in indices
@@ -236,7 +233,7 @@ def _reading_table(figures: Figures) -> Table:
     rows: list[list[TableCell]] = [
         [
             figures.label(row.condition),
-            *(Number.of(figures.get("ocr", metric, condition=row.condition)) for metric in metrics),
+            *(as_number(figures.get("ocr", metric, condition=row.condition)) for metric in metrics),
         ]
         for row in figures.rows("ocr", "cer")
     ]

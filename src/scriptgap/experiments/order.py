@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from scriptgap.benchmarks.items import Item
 from scriptgap.display.blocks import Block, Chart, Point
-from scriptgap.display.text import Number, counted, p_value, percent, points
+from scriptgap.display.text import counted, p_value, percent, points
 from scriptgap.experiments.experiment import Experiment, Headline
-from scriptgap.experiments.figures import Figures, cannot_tell, tested
+from scriptgap.experiments.figures import Figures, as_number, cannot_tell, tested
 from scriptgap.experiments.gap import cut_off_shares
 from scriptgap.experiments.grid import Grid
 from scriptgap.experiments.prompter import Prompter
@@ -141,16 +141,16 @@ def section(figures: Figures) -> Iterator[Block]:
         "Share of items",
         [
             Point(
-                "One order alone", Number.of(figures.get("order", "accuracy_one_order")), aside=True
+                "One order alone", as_number(figures.get("order", "accuracy_one_order")), aside=True
             ),
-            Point("In one script", Number.of(figures.get("order", "consistency_within"))),
-            Point("Across scripts", Number.of(figures.get("order", "consistency_across"))),
+            Point("In one script", as_number(figures.get("order", "consistency_within"))),
+            Point("Across scripts", as_number(figures.get("order", "consistency_across"))),
         ],
         reach=1,
     )
     yield (
         "The script effect, “In one script” minus “Across scripts”, is "
-        f"{Number.of(effect, 'change')}, {tested(effect)}. It measures lost consistency, not the "
+        f"{as_number(effect, 'change')}, {tested(effect)}. It measures lost consistency, not the "
         "gap, so a small value does not clear a model."
     )
 

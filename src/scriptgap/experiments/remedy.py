@@ -7,7 +7,7 @@ from scriptgap.display.blocks import Block, Chart, Code, Point, Table, TableCell
 from scriptgap.display.links import Link, View
 from scriptgap.display.text import Number, listed, p_value, percent, points
 from scriptgap.experiments.experiment import Experiment, Headline
-from scriptgap.experiments.figures import Figures, cannot_tell, is_shown, size
+from scriptgap.experiments.figures import Figures, as_number, as_p, cannot_tell, is_shown, size
 from scriptgap.experiments.gap import compare_scripts, outcome_shares
 from scriptgap.experiments.grid import Grid
 from scriptgap.experiments.records import Measurement, Metric, Trial
@@ -49,7 +49,7 @@ def named(figures: Figures, trial: Trial) -> str:
 def changes(figures: Figures, trial: Trial, scripts: tuple[str, ...]) -> str:
     rows = (gain_of(figures, trial, script) for script in scripts)
     return listed(
-        f"{figures.label(row.script)} by {Number.of(row, 'change')}" for row in rows if row
+        f"{figures.label(row.script)} by {as_number(row, 'change')}" for row in rows if row
     )
 
 
@@ -109,7 +109,7 @@ def _what_is_left(figures: Figures, trial: Trial) -> Iterator[str]:
     closed = figures.get("remedy", "gap_closed", condition=trial.remedy)
     if left is None:
         return
-    rest = f"a gap of {Number.of(left, 'points')}"
+    rest = f"a gap of {as_number(left, 'points')}"
     rest += f", still beyond chance ({p_value(left.p_holm)})" * is_shown(left)
     has_gap = is_shown(figures.get("gap", "gap"))
     weakest = weakest_script(figures)
@@ -150,7 +150,7 @@ def section(figures: Figures) -> Iterator[Block]:
         points=[
             Point(
                 f"{trial.remedy}: {figures.label(script)}",
-                Number.of(accuracy),
+                as_number(accuracy),
                 baseline=size(accuracy) - size(gain),
             )
             for trial, script, accuracy, gain in lines
@@ -167,8 +167,8 @@ def section(figures: Figures) -> Iterator[Block]:
             [
                 Link.to(_replies_with(trial), named(figures, trial)),
                 figures.label(script),
-                Number.of(gain, "change"),
-                Number.p_of(gain),
+                as_number(gain, "change"),
+                as_p(gain),
                 "gain" if script in trial.helped else "harm" if script in trial.harmed else "",
             ]
             for trial, script, _, gain in lines
@@ -193,8 +193,8 @@ def _balance(figures: Figures) -> Table:
     rows: list[list[TableCell]] = [
         [
             named(figures, trial),
-            Number.of(figures.get("remedy", "gap", condition=trial.remedy), "points"),
-            *[Number.of(figures.get("remedy", "gap_closed", condition=trial.remedy))] * has_gap,
+            as_number(figures.get("remedy", "gap", condition=trial.remedy), "points"),
+            *[as_number(figures.get("remedy", "gap_closed", condition=trial.remedy))] * has_gap,
             Number(trial.extra_calls, "mean"),
             Number(trial.extra_input_tokens, "mean"),
             Number(trial.extra_output_tokens, "mean"),

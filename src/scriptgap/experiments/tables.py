@@ -6,7 +6,7 @@ from scriptgap.display.blocks import Chart, Point, Table, TableCell
 from scriptgap.display.links import View
 from scriptgap.display.text import Number, p_value, points
 from scriptgap.experiments.experiment import Clue
-from scriptgap.experiments.figures import Figures, cannot_tell, size
+from scriptgap.experiments.figures import Figures, as_number, as_p, cannot_tell, size
 from scriptgap.experiments.records import Metric
 
 OUTCOME_LABELS = {
@@ -50,7 +50,7 @@ def changes_chart(figures: Figures, rows: Sequence[Metric], title: str, explanat
         explanation=explanation,
         subject="Script",
         axis=title,
-        points=[Point(figures.label(row.script), Number.of(row, "change")) for row in rows],
+        points=[Point(figures.label(row.script), as_number(row, "change")) for row in rows],
         bars=True,
     )
 
@@ -70,9 +70,9 @@ def difference_rows(figures: Figures, experiment: str, metric: str) -> list[list
     return [
         [
             f"{figures.label(row.script)} − {figures.label(row.versus)}",
-            Number.of(row, "change"),
+            as_number(row, "change"),
             Number(row.p, "p"),
-            Number.p_of(row),
+            as_p(row),
         ]
         for row in figures.rows(experiment, metric)
     ]

@@ -10,8 +10,8 @@ from scriptgap.analysis.records import Evaluation
 from scriptgap.analysis.verdict import experiment_sentences
 from scriptgap.display.blocks import Section
 from scriptgap.display.links import Link
-from scriptgap.display.text import Number, counted, percent, points
-from scriptgap.experiments.figures import tested
+from scriptgap.display.text import counted, percent, points
+from scriptgap.experiments.figures import as_number, tested
 from scriptgap.experiments.registry import EXPERIMENTS
 from scriptgap.reporting.sections.accuracy import (
     accuracy_section,
@@ -155,13 +155,13 @@ def _key_figures(run: Evaluation) -> list[KeyFigure]:
         KeyFigure(
             f"Gap, best script minus worst{counting}",
             points(gap.value),
-            f"95% interval {Number.of(gap, 'points').interval}, {tested(gap)}. "
+            f"95% interval {as_number(gap, 'points').interval}, {tested(gap)}. "
             f"A fair model would show {fair}.",
         ),
         KeyFigure(
             f"SCR, right in every script{counting}",
             percent(scr.value),
-            f"95% interval {Number.of(scr).interval}. Independent errors would give {independent}.",
+            f"95% interval {as_number(scr).interval}. Independent errors would give {independent}.",
         ),
         KeyFigure("Smallest gap it could find", *_reach(run)),
     ]

@@ -9,7 +9,7 @@ from scriptgap.benchmarks.items import CONTROL
 from scriptgap.display.blocks import Table, TableCell
 from scriptgap.display.text import Number, counted, percent, points
 from scriptgap.experiments.experiment import Headline
-from scriptgap.experiments.figures import tested
+from scriptgap.experiments.figures import as_number, as_p, tested
 from scriptgap.experiments.records import Metric
 from scriptgap.experiments.registry import EXPERIMENTS
 from scriptgap.experiments.subsets import SUBSETS
@@ -47,9 +47,9 @@ def summary_lines(run: Evaluation) -> list[tuple[str, str]]:
     fair = points(run.value("gap", "gap_if_fair"))
     independent = percent(run.value("gap", "scr_if_independent"))
     lines = [
-        ("Gap", f"{Number.of(gap, 'points')}, {tested(gap)}; {fair} if fair"),
+        ("Gap", f"{as_number(gap, 'points')}, {tested(gap)}; {fair} if fair"),
         *(("Gap", _on_subset(row)) for row in run.subset_gaps),
-        ("SCR", f"{Number.of(scr)} right in every script; {independent} if independent"),
+        ("SCR", f"{as_number(scr)} right in every script; {independent} if independent"),
     ]
     if note := counting_note(run):
         lines.append(("Note", note))
@@ -58,7 +58,7 @@ def summary_lines(run: Evaluation) -> list[tuple[str, str]]:
 
 def _on_subset(gap: Metric) -> str:
     label = SUBSETS[str(gap.condition)].label.lower()
-    return f"{Number.of(gap, 'points')} on {counted(gap.n or 0, 'item')}: {label}"
+    return f"{as_number(gap, 'points')} on {counted(gap.n or 0, 'item')}: {label}"
 
 
 def notebook_html(runs: Sequence[Evaluation], ranking: Ranking) -> str:
@@ -95,7 +95,7 @@ def _scripts(run: Evaluation) -> Table:
         rows.append(
             [
                 run.label(script),
-                replace(Number.of(accuracy), doubt=None),
+                replace(as_number(accuracy), doubt=None),
                 *(Number(n, "count") for n in numbers),
             ]
         )
@@ -118,9 +118,9 @@ def _experiments(run: Evaluation) -> Table:
         [
             experiment,
             f"{label} {_cell_name(run, row)}".strip(),
-            Number.of(row, unit),
+            as_number(row, unit),
             # An accuracy's p is against chance, which would read here as an effect.
-            "" if metric == "accuracy" else Number.p_of(row),
+            "" if metric == "accuracy" else as_p(row),
         ]
         for experiment, (metric, label, unit) in shown
         for row in run.rows(experiment, metric)

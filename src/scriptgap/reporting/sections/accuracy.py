@@ -8,6 +8,7 @@ from scriptgap.benchmarks.items import CONTROL
 from scriptgap.display.blocks import Block, Chart, Point, Section, Table, TableCell
 from scriptgap.display.links import MISSED, Link, View
 from scriptgap.display.text import Number, counted, listed
+from scriptgap.experiments.figures import as_number, as_p
 from scriptgap.experiments.records import SECOND_LOOK, Metric
 from scriptgap.experiments.subsets import SUBSETS
 from scriptgap.experiments.tables import difference_rows, outcomes_table
@@ -58,7 +59,7 @@ def _category_row(run: Evaluation, gap: Metric) -> list[TableCell]:
         return View(category=category, replies=replies, counted=not run.counts_failures)
 
     accuracies = {
-        s: Number.of(run.get("gap", "accuracy", s, category=category)) for s in run.scripts
+        s: as_number(run.get("gap", "accuracy", s, category=category)) for s in run.scripts
     }
     weakest, *_, strongest = sorted(accuracies, key=lambda script: accuracies[script].value or 0)
     lost = View(category=category, replies={strongest: "correct", weakest: MISSED}, counted=True)
@@ -66,10 +67,10 @@ def _category_row(run: Evaluation, gap: Metric) -> list[TableCell]:
         Link.to(View(category=category), category),
         Number(gap.n, "count", view=View(category=category, counted=True)),
         *(accuracy.linked(right_in(script)) for script, accuracy in accuracies.items()),
-        Number.of(run.get("gap", "scr", category=category)).linked(right_in(*run.scripts)),
-        Number.of(gap, "points").linked(lost) if gap.value else Number.of(gap, "points"),
+        as_number(run.get("gap", "scr", category=category)).linked(right_in(*run.scripts)),
+        as_number(gap, "points").linked(lost) if gap.value else as_number(gap, "points"),
         Number(run.value("gap", "gap_if_fair", category=category), "points"),
-        Number.p_of(gap),
+        as_p(gap),
     ]
 
 
@@ -109,7 +110,7 @@ def _outcomes(run: Evaluation) -> Table:
 
 def _accuracy(run: Evaluation) -> Chart:
     points = [
-        Point(run.label(script), Number.of(run.get("gap", "accuracy", script)), run.chance)
+        Point(run.label(script), as_number(run.get("gap", "accuracy", script)), run.chance)
         for script in run.scripts
     ]
     items = "each script's answered items" if run.counts_failures else run.counted(run.scored_ids)
@@ -117,7 +118,7 @@ def _accuracy(run: Evaluation) -> Chart:
         f"The share of {items} that the model got right, with its 95% interval. {run.guessing}"
     )
     if control := run.get("gap", "control_accuracy"):
-        points.append(Point(run.label(CONTROL), Number.of(control), run.chance, aside=True))
+        points.append(Point(run.label(CONTROL), as_number(control), run.chance, aside=True))
         asked = "the same" if control.n == run.scored_count else f"{control.n:,} of the"
         explanation += f" The control asks {asked} items in English, and is no part of the gap."
     return Chart(
@@ -144,21 +145,21 @@ def _pairs(run: Evaluation) -> Table:
 
 
 def _gaps(run: Evaluation) -> Chart:
-    gap = Number.of(run.get("gap", "gap"), "points")
+    gap = as_number(run.get("gap", "gap"), "points")
     points = [Point("All items", gap, run.value("gap", "gap_if_fair"))]
     explanation = (
         "The highest accuracy minus the lowest. Chance alone makes it larger than zero: the gap "
         "if fair is what a model with no script bias would show on average."
     )
     if (answered := run.get("gap", "gap_answered")) and answered.n != run.scored_count:
-        points.append(Point("Readable replies only", Number.of(answered, "points"), aside=True))
+        points.append(Point("Readable replies only", as_number(answered, "points"), aside=True))
         explanation += (
             f" The second figure keeps the {counted(answered.n or 0, 'item')} with a readable "
             "answer in every script. A gap that is gone there is not shown to be the model's."
         )
     for row in run.subset_gaps:
         label, fair = SUBSETS[str(row.condition)].label, _if_fair(run, row)
-        points.append(Point(label, Number.of(row, "points"), fair, aside=True))
+        points.append(Point(label, as_number(row, "points"), fair, aside=True))
     return Chart("gap", "The gap", explanation, "Items", "Gap", points, "Gap if fair")
 
 
@@ -168,11 +169,11 @@ def _subsets(run: Evaluation) -> Table:
         [
             subset.label,
             Number(gap.n, "count"),
-            *map(Number.of, run.subset_accuracies(gap).values()),
-            Number.of(gap, "points"),
+            *map(as_number, run.subset_accuracies(gap).values()),
+            as_number(gap, "points"),
             Number(_if_fair(run, gap), "points"),
             Number(gap.p, "p"),
-            Number.p_of(gap),
+            as_p(gap),
         ]
         for subset, gap in zip(subsets, run.subset_gaps, strict=True)
     ]
@@ -194,9 +195,9 @@ def _if_fair(run: Evaluation, subset_gap: Metric) -> float | None:
 def _consistency(run: Evaluation) -> Chart:
     independent = run.value("gap", "scr_if_independent")
     failures = " As in the study, SCR counts a failed call as wrong." * run.counts_failures
-    points, agreeing = [Point("SCR", Number.of(run.get("gap", "scr")), independent)], ""
+    points, agreeing = [Point("SCR", as_number(run.get("gap", "scr")), independent)], ""
     if agreement := run.get("gap", "agreement"):
-        points.append(Point("Agreement", Number.of(agreement), aside=True))
+        points.append(Point("Agreement", as_number(agreement), aside=True))
         agreeing = (
             " Agreement is the share of items on which the same option was chosen in every "
             "script, right or not."
@@ -216,7 +217,7 @@ def _consistency(run: Evaluation) -> Chart:
 
 
 def _patterns(run: Evaluation) -> Chart:
-    found, doubt = combinations_of(run), Number.of(run.get("gap", "scr")).doubt
+    found, doubt = combinations_of(run), as_number(run.get("gap", "scr")).doubt
     points = [
         Point(
             _pattern_label(run, each.right_in),

@@ -7,6 +7,7 @@ from scriptgap.analysis.records import Evaluation
 from scriptgap.benchmarks.published import published_results
 from scriptgap.display.blocks import Block, Chart, Pairwise, Point, Section, Table, TableCell
 from scriptgap.display.text import UNANSWERED, Number, counted, listed, p_value, percent
+from scriptgap.experiments.figures import as_number, as_p
 from scriptgap.reporting.sections.methods import departures_from_study
 
 # Past this many models, names are counted and not listed, and a matrix shows which gaps differ.
@@ -89,10 +90,10 @@ def standings_table(board: Leaderboard, suffix: str = "", left_out: Sequence[str
     rows: list[list[TableCell]] = [
         [
             model,
-            *(Number.of(each.get("gap", "accuracy", script)) for script in first.scripts),
-            Number.of(each.get("gap", "scr")),
-            Number.of(each.get("gap", "gap"), "points"),
-            Number.p_of(each.get("gap", "gap")),
+            *(as_number(each.get("gap", "accuracy", script)) for script in first.scripts),
+            as_number(each.get("gap", "scr")),
+            as_number(each.get("gap", "gap"), "points"),
+            as_p(each.get("gap", "gap")),
         ]
         for model, each in board.standings.items()
     ]
@@ -115,7 +116,7 @@ def _consistency(board: Leaderboard, suffix: str) -> Chart:
     points = [
         Point(
             model,
-            Number.of(each.get("gap", "scr")),
+            as_number(each.get("gap", "scr")),
             remark="not shown below the first" * (model in level),
         )
         for model, each in board.standings.items()
@@ -160,7 +161,7 @@ def _gap_matrix(board: Leaderboard, suffix: str) -> Pairwise:
 
 def _gaps(board: Leaderboard, suffix: str) -> Chart:
     points = [
-        Point(model, Number.of(each.get("gap", "gap"), "points"), each.value("gap", "gap_if_fair"))
+        Point(model, as_number(each.get("gap", "gap"), "points"), each.value("gap", "gap_if_fair"))
         for model, each in board.standings.items()
     ]
     return Chart(
@@ -179,9 +180,9 @@ def _comparisons(board: Leaderboard, suffix: str) -> Table:
         [
             row.model,
             row.versus or "",
-            Number.of(row, "change"),
+            as_number(row, "change"),
             Number(row.p, "p"),
-            Number.p_of(row),
+            as_p(row),
         ]
         for row in board.differences
     ]
@@ -208,9 +209,9 @@ def published_section(runs: Sequence[Evaluation]) -> Section | None:
         [
             run.model,
             _comparability(run, published.items),
-            *(Number.of(run.get("gap", "accuracy", script)) for script in published.scripts),
-            Number.of(run.get("gap", "scr")),
-            Number.of(run.get("gap", "gap"), "points"),
+            *(as_number(run.get("gap", "accuracy", script)) for script in published.scripts),
+            as_number(run.get("gap", "scr")),
+            as_number(run.get("gap", "gap"), "points"),
         ]
         for run in ours
     ]

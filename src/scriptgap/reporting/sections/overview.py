@@ -9,6 +9,7 @@ from scriptgap.analysis.overview import Place, Standing
 from scriptgap.display.blocks import Block, Heatmap, Section, Table, TableCell
 from scriptgap.display.links import Link, RunVerdict
 from scriptgap.display.text import Number, counted
+from scriptgap.experiments.figures import as_number
 from scriptgap.experiments.records import Metric
 from scriptgap.experiments.remedy import gain_of, named, weakest_script
 from scriptgap.experiments.subsets import SUBSETS
@@ -119,8 +120,8 @@ def _with_remedy(each: Standing) -> list[TableCell]:
     run = each.run
     if (trial := next((trial for trial in run.trials if trial.recommended), None)) is None:
         return ["none", "", ""]
-    gain = Number.of(gain_of(run, trial, weakest_script(run)), "change")
-    left = Number.of(run.get("remedy", "gap", condition=trial.remedy), "points")
+    gain = as_number(gain_of(run, trial, weakest_script(run)), "change")
+    left = as_number(run.get("remedy", "gap", condition=trial.remedy), "points")
     return [named(run, trial), gain, left]
 
 
@@ -132,7 +133,7 @@ def _by_model(overview: Sequence[Standing]) -> list[Standing]:
 def _subset_gap(each: Standing, gap: Metric) -> list[TableCell]:
     is_spoilt = gap.undermined or (each.run.finding.is_spoilt and not gap.shown)
     p = Number(None if is_spoilt else gap.p_holm, "p")
-    return [Number.of(gap, "points"), p, "shown" if gap.shown else "not shown"]
+    return [as_number(gap, "points"), p, "shown" if gap.shown else "not shown"]
 
 
 def language_tables(overview: Sequence[Standing]) -> Iterator[Table]:
@@ -166,8 +167,8 @@ def _in_one_cell(accuracies: Mapping[str, Number]) -> str:
 def _accuracies(each: Standing, subset: Metric | None = None) -> dict[str, Number]:
     run = each.run.paired
     if subset:
-        return {run.label(s): Number.of(row) for s, row in run.subset_accuracies(subset).items()}
-    return {run.label(name): Number.of(run.get("gap", "accuracy", name)) for name in run.scripts}
+        return {run.label(s): as_number(row) for s, row in run.subset_accuracies(subset).items()}
+    return {run.label(name): as_number(run.get("gap", "accuracy", name)) for name in run.scripts}
 
 
 def _gap_and_finding(each: Standing) -> list[TableCell]:
@@ -177,7 +178,7 @@ def _gap_and_finding(each: Standing) -> list[TableCell]:
         words = "not shown after Holm"
     elif finding.is_gap:
         words += f", {each.run.label(finding.weakest)} behind"
-    gap = Number.of(each.run.paired.get("gap", "gap"), "points")
+    gap = as_number(each.run.paired.get("gap", "gap"), "points")
     # The p of a gap that replies with no answer may have made would read as evidence.
     p = Number(None if finding.is_spoilt else each.p_holm, "p")
     return [gap, p, words + " (incomplete)" * (not each.run.complete)]
@@ -216,7 +217,7 @@ def _linked(cell: TableCell, number: int) -> TableCell:
 
 
 def _heat(each: Standing) -> TableCell:
-    name, gap = each.run.finding.name, Number.of(each.run.paired.get("gap", "gap"), "points")
+    name, gap = each.run.finding.name, as_number(each.run.paired.get("gap", "gap"), "points")
     if name == "gap" and each.shown:
         return gap
     if name == "no_gap" or (each.run.finding.is_gap and not each.shown):

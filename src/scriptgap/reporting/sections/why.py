@@ -8,7 +8,7 @@ from scriptgap.analysis.records import Evaluation
 from scriptgap.display.blocks import Block, Chart, Point, Remarks, Section, Table, TableCell
 from scriptgap.display.links import Link, View
 from scriptgap.display.text import Number, counted, points, shortened
-from scriptgap.experiments.figures import is_shown
+from scriptgap.experiments.figures import as_number, is_shown
 from scriptgap.experiments.grid import Cell
 from scriptgap.matching import visible_text
 from scriptgap.reporting.sections.diagnosis import diagnose, next_steps
@@ -69,8 +69,8 @@ def _tokenizer(run: Evaluation) -> Table:
     rows: list[list[TableCell]] = [
         [
             run.label(script),
-            Number.of(run.get("gap", "tokens_per_word", script), "mean"),
-            Number.of(run.get("gap", "share_unknown_tokens", script)),
+            as_number(run.get("gap", "tokens_per_word", script), "mean"),
+            as_number(run.get("gap", "share_unknown_tokens", script)),
         ]
         for script in run.scripts
     ]
@@ -126,7 +126,7 @@ def _loss(run: Evaluation, found: Sequence[Loss]) -> list[Block]:
         points=[
             Point(
                 _named(run, loss),
-                Number.of(loss, "change"),
+                Number(loss.value, "change", low=loss.low, high=loss.high),
                 remark=(
                     Link.to(_lost_to(loss.cause, script), run.tally(loss.items)),
                     ", against ",
