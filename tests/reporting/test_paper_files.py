@@ -159,7 +159,7 @@ def transfer_map(values):
     rows = [
         [f"Row {n}", Number(value, "percent", doubt="cut_off")] for n, value in enumerate(values)
     ]
-    table = Table("map", "", "", ["The examples' script", "Roman"], rows)
+    table = Table(name="map", columns=["The examples' script", "Roman"], rows=rows)
     return Heatmap(table, "Question in", 1, 1, 0.75, "below 100%", "above 100%")
 
 

@@ -68,7 +68,7 @@ def judge_release(
             found.append(("min_scr", *_scr_reached(run, min_scr)))
         if earlier:
             found += [("baseline", *each) for each in _no_worse(run, _counterpart(run, earlier))]
-        criteria += [Criterion(run.model, *each) for each in found]
+        criteria += [Criterion(model=run.model, name=n, passed=ok, message=m) for n, ok, m in found]
     return tuple(criteria)
 
 
@@ -193,7 +193,7 @@ def _no_worse(run: Evaluation, before: Evaluation) -> Iterator[tuple[bool, str]]
     def measured(lens: Lens) -> Iterator[Measurement]:
         for script, cell in cells.items():
             new, old, units = right_answers(lens(now), lens(then), [cell])
-            yield Measurement("change", difference(new[:, 0], old[:, 0], units), script)
+            yield Measurement("change", difference(new[:, 0], old[:, 0], units), script=script)
 
     def behind(row: Measurement) -> list[Shares]:
         return [doubtful_shares(grid, cells[row.script or ""]) for grid in (now, then)]

@@ -194,14 +194,16 @@ def _leaderboard(group: list[Evaluation]) -> Leaderboard:
     def measured(lens: Lens) -> Iterator[Measurement]:
         for model, versus in combinations(models, 2):
             answers = right_answers(lens(grids[model]), lens(grids[versus]), cells)
-            yield Measurement("gap_difference", compare_gaps(*answers), model, versus)
+            yield Measurement("gap_difference", compare_gaps(*answers), script=model, versus=versus)
 
     def leads(lens: Lens) -> Iterator[Measurement]:
         first, *others = models
         for versus in others:
             ours, theirs, units = right_answers(lens(grids[first]), lens(grids[versus]), cells)
             lead = difference(np.asarray(ours.all(axis=1)), np.asarray(theirs.all(axis=1)), units)
-            yield Measurement("scr_difference", _as_picked(lead, len(models)), first, versus)
+            yield Measurement(
+                "scr_difference", _as_picked(lead, len(models)), script=first, versus=versus
+            )
 
     def decided(measurements: Callable[[Lens], Iterator[Measurement]]) -> list[Metric]:
         rows = decide(

@@ -161,7 +161,9 @@ def _tests(rows: Iterable[Measurement]) -> dict[_Key, _Test]:
             alpha, least = level(row.category), min(row.statistic.least_p, row.statistic.p or 0)
             too_few = adjusted is not None and least * len(ps) >= alpha
             too_few = too_few and (holm([*ps[:at], least, *ps[at + 1 :]])[at] or 0) >= alpha
-            tests[_key(row)] = _Test(adjusted, adjusted is not None and adjusted < alpha, too_few)
+            tests[_key(row)] = _Test(
+                p_holm=adjusted, rejects=adjusted is not None and adjusted < alpha, too_few=too_few
+            )
     return tests
 
 

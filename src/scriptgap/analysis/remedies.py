@@ -159,7 +159,7 @@ def rewordings(made: Mapping[str, Attempt]) -> dict[tuple[str | None, str, str],
 def pivot_choices(made: Mapping[str, Attempt]) -> dict[Cell, int]:
     """See `Grid.choices`."""
     return {
-        Cell("remedy", script, name): len(attempt.accuracies)
+        Cell("remedy", script, condition=name): len(attempt.accuracies)
         * (attempt.pivot in targets or bool(targets and attempt.remedy.asks_everywhere))
         for name, attempt in made.items()
         for script, targets in attempt.targets.items()

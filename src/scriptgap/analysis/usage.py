@@ -28,7 +28,13 @@ def usage_by_script(contents: Contents, model: str, entries: Iterable[Entry]) ->
                 cost = cost_usd(
                     model, replies, custom_endpoint=plan.at_custom_endpoint, price=plan.price
                 )
-            yield Usage(script, len(replies), inputs, outputs, cost)
+            yield Usage(
+                script=script,
+                requests=len(replies),
+                input_tokens=inputs,
+                output_tokens=outputs,
+                cost_usd=cost,
+            )
 
 
 def _total(counts: Iterable[int | None]) -> int | None:

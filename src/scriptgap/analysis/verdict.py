@@ -30,7 +30,7 @@ def word_verdict(figures: Figures, finding: Finding, caveats: Sequence[str]) -> 
             "No gap can be measured: no item has a reply to the gap question in every script."
         )
         return Verdict(headline, (*caveats, *others))
-    words = _Words(figures, finding, gap)
+    words = _Words(figures=figures, finding=finding, row=gap)
     headline, *details = getattr(words, finding.name)()
     details += [*words.clean_differences(), *words.subsets(), *words.categories()]
     return Verdict(headline, (*caveats, *details, *words.unscored(), *words.tokens(), *others))

@@ -284,7 +284,7 @@ def _collapse_fault(item: Item, source: str, wording: Wording, same: Sequence[in
     before = quotes(item.scripts[source].options[index] for index in same)
     after = quotes(dict.fromkeys(wording.options[index] for index in same))
     message = f"item {quoted(item.id)}: the options {before} collapse into {after}."
-    return Fault("collapsed_options", (item.id,), message, "warning")
+    return Fault(check="collapsed_options", items=(item.id,), message=message, severity="warning")
 
 
 def _protect_reviewed(out: Path, items: Sequence[Item], target: str) -> None:

@@ -273,14 +273,14 @@ def _unread_cells(row: Row, one_script: bool) -> Iterator[UnreadCell]:
         value = row.cells.get(column)
         # An embedded `image` is the one that is shown.
         if column != "image" or not isinstance(value, bytes | dict):
-            yield UnreadCell(name, row.headings[column], value)
+            yield UnreadCell(name=name, heading=row.headings[column], value=value)
     scripts = row.cells.get("scripts")
     for record in scripts.values() if isinstance(scripts, dict) else ():
         if isinstance(record, dict):
             names, columns = _nested_columns(tuple(record))
             for name, (key, value) in zip(names, record.items(), strict=True):
                 if name not in columns.read:
-                    yield UnreadCell(name, key, value)
+                    yield UnreadCell(name=name, heading=key, value=value)
 
 
 @lru_cache(maxsize=64)

@@ -1,10 +1,11 @@
 """What a report is made of. The page, the figures and the tables all draw these records."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import chain
+from typing import TypedDict
 
 from scriptgap.display.text import UNANSWERED, Doubt, Number, legend
 from scriptgap.languages.records import Script
@@ -12,13 +13,22 @@ from scriptgap.languages.records import Script
 TableCell = str | Number
 
 
-@dataclass(frozen=True)
-class Table:
-    """Each row opens with its label. `name` becomes a file's name."""
-
+@dataclass(frozen=True, kw_only=True)
+class _Titled:
+    # It becomes a file's name.
     name: str
-    title: str
-    explanation: str
+    title: str = ""
+    explanation: str = ""
+
+    def _as_table(self, columns: Sequence[str], rows: Sequence[Sequence[TableCell]]) -> "Table":
+        titles = {each.name: getattr(self, each.name) for each in fields(_Titled)}
+        return Table(**titles, columns=columns, rows=rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table(_Titled):
+    """Each row opens with its label."""
+
     columns: Sequence[str]
     rows: Sequence[Sequence[TableCell]]
     # Detail that the page keeps closed until it is asked for.
@@ -30,6 +40,17 @@ class Table:
 
     def is_numeric(self, column: int) -> bool:
         return any(isinstance(row[column], Number) for row in self.rows)
+
+
+class _Cells(TypedDict):
+    columns: list[str]
+    rows: list[Sequence[TableCell]]
+
+
+def in_columns(*columns: tuple[str, Iterable[TableCell]]) -> _Cells:
+    """A table's columns and rows, from each heading with its cells."""
+    headings, cells = zip(*columns, strict=True)
+    return _Cells(columns=list(headings), rows=list(zip(*cells, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -48,13 +69,10 @@ class Point:
         return Number(self.baseline, self.number.unit)
 
 
-@dataclass(frozen=True)
-class Chart:
+@dataclass(frozen=True, kw_only=True)
+class Chart(_Titled):
     """Figures on one scale, a line each: dots with intervals, or bars from zero."""
 
-    name: str
-    title: str
-    explanation: str
     # What the lines are, and what the scale measures.
     subject: str
     axis: str
@@ -112,7 +130,7 @@ class Chart:
             columns.append(self.remark_title)
             for row, point in zip(rows, self.points, strict=True):
                 row.append("".join(point.remark))
-        return Table(self.name, self.title, self.explanation, columns, rows)
+        return self._as_table(columns, rows)
 
 
 @dataclass(frozen=True)
@@ -150,13 +168,10 @@ class Heatmap:
         return self.grid
 
 
-@dataclass(frozen=True)
-class Pairwise:
+@dataclass(frozen=True, kw_only=True)
+class Pairwise(_Titled):
     """Which of several things is shown to exceed which: a numbered row and column for each."""
 
-    name: str
-    title: str
-    explanation: str
     # What the things are, and what it means that one exceeds another.
     subject: str
     relation: str
@@ -181,7 +196,7 @@ class Pairwise:
             return ", ".join(str(at + 1) for at in columns) or "None"
 
         rows = [[f"{at + 1}. {label}", exceeded(at)] for at, label in enumerate(self.labels)]
-        return Table(self.name, self.title, self.explanation, [self.subject, self.relation], rows)
+        return self._as_table([self.subject, self.relation], rows)
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from itertools import combinations
 import numpy as np
 
 from scriptgap.benchmarks.items import Item
-from scriptgap.display.blocks import Block, Table, TableCell
+from scriptgap.display.blocks import Block, Table, in_columns
 from scriptgap.display.text import counted, listed, p_value, percent, points
 from scriptgap.experiments.experiment import Clue, Experiment, Headline
-from scriptgap.experiments.figures import Figures, as_number, as_p, cannot_tell, is_shown, size
+from scriptgap.experiments.figures import Figures, as_p, cannot_tell, is_shown, size
 from scriptgap.experiments.gap import compare_scripts, outcome_shares
 from scriptgap.experiments.grid import Cell, Grid
 from scriptgap.experiments.prompter import Prompter
@@ -58,7 +58,7 @@ def _gains(grid: Grid) -> Iterator[Measurement]:
     seeing, blind = np.hsplit(table.correct, 2)
     for script in grid.scripts:
         gain = grid.difference(table, Cell("gap", script), Cell("blind", script))
-        yield Measurement("visual_gain", gain, script)
+        yield Measurement("visual_gain", gain, script=script)
 
     gains = seeing.astype(np.int64) - blind
     tests = []
@@ -66,13 +66,13 @@ def _gains(grid: Grid) -> Iterator[Measurement]:
     for (script, first), (versus, second) in combinations(columns, 2):
         change = mean_change(first - second, table.units, reach=2)
         tests.append(change)
-        yield Measurement("gain_difference", change, script, versus)
+        yield Measurement("gain_difference", change, script=script, versus=versus)
     if len(gains):
         p = min(p for p in holm([test.p for test in tests]) if p is not None)
         least_p = len(tests) * tests[0].least_p
         low, high = spread_bounds(gains, table.units, reach=2)
         spread = int(np.ptp(gains.sum(axis=0))) / len(gains)
-        tested = Statistic(len(gains), spread, low, high, p, null=0, least_p=least_p)
+        tested = Statistic(len(gains), spread, low=low, high=high, p=p, null=0, least_p=least_p)
         yield Measurement("gain_spread", replace(tested, means=tuple(gains.mean(axis=0))))
 
 
@@ -141,21 +141,17 @@ def section(figures: Figures) -> Iterator[Block]:
     if gains := figures.rows("blind", "visual_gain"):
         explanation = "Accuracy with the picture minus accuracy without it, on the same items."
         yield changes_chart(figures, gains, "Visual gain", explanation)
-    rows: list[list[TableCell]] = [
-        [
-            figures.label(script),
-            as_number(figures.get("blind", "accuracy", script)),
-            as_number(gain := figures.get("blind", "visual_gain", script), "change"),
-            as_p(gain),
-        ]
-        for script in figures.scripts
-    ]
     yield Table(
-        "blind",
-        "Accuracy with no picture",
-        f"Anything above chance ({percent(figures.chance)}) comes from the words alone.",
-        ["Script", "No picture", "Visual gain", "p (Holm)"],
-        rows,
+        name="blind",
+        title="Accuracy with no picture",
+        explanation=f"Anything above chance ({percent(figures.chance)}) comes from the words "
+        "alone.",
+        **in_columns(
+            ("Script", map(figures.label, figures.scripts)),
+            ("No picture", figures.in_each_script("blind", "accuracy")),
+            ("Visual gain", figures.in_each_script("blind", "visual_gain", "change")),
+            ("p (Holm)", (as_p(figures.get("blind", "visual_gain", s)) for s in figures.scripts)),
+        ),
     )
     hint = " To read them, choose “blind” and “Right in every script” under Items."
     yield _solved_sentence(figures, _MOST_IDS) + hint * bool(solved_blind(figures))
@@ -180,7 +176,7 @@ EXPERIMENT = Experiment(
     paper_rule=2,
     metrics=metrics,
     rests_on=dict.fromkeys(("visual_gain", "gain_difference", "gain_spread"), "gap"),
-    headline=Headline("visual_gain", "visual gain", "change"),
+    headline=Headline("visual_gain", label="visual gain", unit="change"),
     sentences=sentences,
     footnotes=lambda figures: [_solved_sentence(figures, 5)] * bool(solved_blind(figures)),
     json={"solved_blind": solved_blind},

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from scriptgap.benchmarks.items import Item, Wording
-from scriptgap.display.blocks import Block, Heatmap, Table, TableCell
+from scriptgap.display.blocks import Block, Heatmap, Table, TableCell, in_columns
 from scriptgap.display.text import UNKNOWN, p_value, percent, points
 from scriptgap.experiments.divergence import compare_reasoning
 from scriptgap.experiments.experiment import Clue, Experiment, Headline, Stage
@@ -69,7 +69,7 @@ def metrics(grid: Grid) -> Iterator[Measurement]:
         both = grid.paired(grid.cells() + grid.cells("gap"))
         for script in grid.scripts:
             gain = grid.difference(both, Cell("cot", script), Cell("gap", script))
-            yield Measurement("reasoning_gain", gain, script)
+            yield Measurement("reasoning_gain", gain, script=script)
     chains = {
         row[0].id: [read_chain(outcome.reply, grid.benchmark.language) for outcome in row]
         for row in table.outcomes
@@ -84,15 +84,16 @@ def _manner(grid: Grid, table: Paired, chains: dict[str, list[Chain]]) -> Iterat
     for column, script in enumerate(grid.scripts):
         own = [row[column] for row in chains.values()]
         done = np.array([sum(map(bool, chain.steps)) / STEPS for chain in own])
-        yield Measurement("steps_completed", proportion(done, units), script)
+        yield Measurement("steps_completed", proportion(done, units), script=script)
         lengths = np.array([len(chain.text) for chain in own])
-        yield Measurement("length_characters", mean(lengths, units, least=0), script)
+        yield Measurement("length_characters", mean(lengths, units, least=0), script=script)
         if not np.isnan(tokens).any():
-            yield Measurement("length_tokens", mean(tokens[:, column], units, least=0), script)
+            length = mean(tokens[:, column], units, least=0)
+            yield Measurement("length_tokens", length, script=script)
         used = [chain.written_in or NO_LETTERS for chain in own]
         for name in dict.fromkeys([script, *sorted(set(used))]):
             share = proportion(np.array([each == name for each in used]), units)
-            yield Measurement("reasoned_in", share, script, condition=name)
+            yield Measurement("reasoned_in", share, script=script, condition=name)
 
 
 def _holds_reasoning(chain: Chain, wording: Wording) -> bool:
@@ -113,18 +114,19 @@ def _divergence(grid: Grid, table: Paired, chains: dict[str, list[Chain]]) -> It
         and all(map(_holds_reasoning, row, map(grid.benchmark.items[at].wording, grid.scripts)))
     }
     compared = list(compare_reasoning(grid.benchmark, reasoned))
-    for pair in combinations(grid.scripts, 2):
-        paths = [each for each in compared if (each.script, each.versus) == pair]
+    for script, versus in combinations(grid.scripts, 2):
+        of_pair = partial(Measurement, script=script, versus=versus)
+        paths = [each for each in compared if (each.script, each.versus) == (script, versus)]
         units = table.units[[row_of[each.id] for each in paths]]
         overall = np.array([each.divergence for each in paths])
-        yield Measurement("divergence", mean(overall, units, least=0, most=1), *pair)
+        yield of_pair("divergence", mean(overall, units, least=0, most=1))
         steps = np.array([each.steps for each in paths], dtype=np.float64).reshape(-1, STEPS)
         partings = np.array([each.parts_at or 0 for each in paths])
         for step, values in enumerate(steps.T, 1):
             known = ~np.isnan(values)
             estimate = mean(values[known], units[known], least=0, most=1)
-            yield Measurement("step_divergence", estimate, *pair, str(step))
-            yield Measurement("parted_at", proportion(partings == step, units), *pair, str(step))
+            yield of_pair("step_divergence", estimate, condition=str(step))
+            yield of_pair("parted_at", proportion(partings == step, units), condition=str(step))
 
 
 def _usual_parting(figures: Figures, *scripts: str | None) -> Metric | None:
@@ -193,33 +195,22 @@ def section(figures: Figures) -> Iterator[Block]:
 
 
 def _manner_table(figures: Figures) -> Table:
-    rows: list[list[TableCell]] = [
-        [
-            figures.label(script),
-            as_number(figures.get("cot", "accuracy", script)),
-            as_number(figures.get("cot", "reasoning_gain", script), "change"),
-            as_number(figures.get("cot", "steps_completed", script)),
-            as_number(figures.get("cot", "length_characters", script), "count"),
-            as_number(figures.get("cot", "reasoned_in", script, condition=script)),
-            _otherwise_in(figures, script),
-        ]
-        for script in figures.scripts
-    ]
+    scripts = figures.scripts
+    own = (figures.get("cot", "reasoned_in", script, condition=script) for script in scripts)
     return Table(
-        "reasoning",
-        "Reasoning in five steps",
-        "The gain is accuracy with reasoning minus accuracy without, in points. The last two "
-        "columns say in which script the model really reasoned.",
-        [
-            "Script",
-            "Accuracy",
-            "Gain",
-            "Steps completed",
-            "Characters",
-            "In that script",
-            "Else in",
-        ],
-        rows,
+        name="reasoning",
+        title="Reasoning in five steps",
+        explanation="The gain is accuracy with reasoning minus accuracy without, in points. The "
+        "last two columns say in which script the model really reasoned.",
+        **in_columns(
+            ("Script", map(figures.label, scripts)),
+            ("Accuracy", figures.in_each_script("cot", "accuracy")),
+            ("Gain", figures.in_each_script("cot", "reasoning_gain", "change")),
+            ("Steps completed", figures.in_each_script("cot", "steps_completed")),
+            ("Characters", figures.in_each_script("cot", "length_characters", "count")),
+            ("In that script", map(as_number, own)),
+            ("Else in", (_otherwise_in(figures, script) for script in scripts)),
+        ),
     )
 
 
@@ -251,14 +242,14 @@ def _divergence_map(figures: Figures) -> Heatmap:
             ]
         )
     table = Table(
-        "divergence",
-        "Divergence of the reasoning (scriptgap's own measure)",
-        "The study does not define its measure, so this one is ours. Each step is compared across "
-        "scripts in a script-neutral form: 0 is as alike as parallel text, and 1 as unlike as "
-        "reasoning about another item. Paths part at the first step past 0.5; the last column "
-        "gives the commonest such step, and its share of items.",
-        ["Scripts", *(f"Step {step}" for step in steps), "Overall", "Usually part at"],
-        rows,
+        name="divergence",
+        title="Divergence of the reasoning (scriptgap's own measure)",
+        explanation="The study does not define its measure, so this one is ours. Each step is "
+        "compared across scripts in a script-neutral form: 0 is as alike as parallel text, and 1 "
+        "as unlike as reasoning about another item. Paths part at the first step past 0.5; the "
+        "last column gives the commonest such step, and its share of items.",
+        columns=["Scripts", *(f"Step {step}" for step in steps), "Overall", "Usually part at"],
+        rows=rows,
     )
     return Heatmap(
         grid=table,
@@ -280,7 +271,7 @@ EXPERIMENT = Experiment(
     paper_rule=None,
     metrics=metrics,
     rests_on={"reasoning_gain": "gap"},
-    headline=Headline("accuracy", "accuracy", "percent"),
+    headline=Headline("accuracy", label="accuracy", unit="percent"),
     sentences=sentences,
     clues=clues,
     title="Reasoning",

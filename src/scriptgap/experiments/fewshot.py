@@ -154,7 +154,7 @@ def _example_turns(
     for (id, order), script in zip(examples.shown, cycle(scripts)):
         example = prompter.benchmark.by_id[id]
         text = prompter.render("fewshot_example", example, script, order)
-        yield Turn("user", text, picture_of(example))
+        yield Turn("user", text, picture_of=picture_of(example))
         yield Turn("assistant", example.scripts[script].answer)
 
 
@@ -168,7 +168,7 @@ def metrics(grid: Grid) -> Iterator[Measurement]:
     yield from cut_off_shares(grid, cells)
     for cell in cells:
         accuracy = proportion(correct[cell], table.units, chance=table.chance)
-        yield Measurement("accuracy", accuracy, cell.script, condition=cell.condition)
+        yield Measurement("accuracy", accuracy, script=cell.script, condition=cell.condition)
         own = cell._replace(condition=cell.script)
         if own in correct:
             transfer = paired_ratio(correct[cell], correct[own], table.units)
@@ -176,14 +176,16 @@ def metrics(grid: Grid) -> Iterator[Measurement]:
                 one = transfer.value
                 transfer = replace(transfer, low=one, high=one, p=None)
             yield Measurement(
-                "transfer_efficiency", transfer, cell.script, condition=cell.condition
+                "transfer_efficiency", transfer, script=cell.script, condition=cell.condition
             )
 
     if grid.has(grid.cells("gap")):
         table = grid.paired(cells + grid.cells("gap"))
         for script in grid.scripts:
-            if (own := Cell("fewshot", script, script)) in correct:
-                yield Measurement("lift", grid.difference(table, own, Cell("gap", script)), script)
+            if (own := Cell("fewshot", script, condition=script)) in correct:
+                yield Measurement(
+                    "lift", grid.difference(table, own, Cell("gap", script)), script=script
+                )
 
 
 def sentences(figures: Figures) -> Iterator[str]:
@@ -226,12 +228,13 @@ def section(figures: Figures) -> Iterator[Block]:
 
     columns = ["Examples in", *map(figures.label, figures.scripts)]
     transfer = Table(
-        "transfer-efficiency",
-        "Transfer efficiency",
-        "Accuracy with examples in the row's script, as a share of the accuracy with examples in "
-        "the question's own, the column's. At 100%, the examples' script makes no difference.",
-        columns,
-        matrix("transfer_efficiency"),
+        name="transfer-efficiency",
+        title="Transfer efficiency",
+        explanation="Accuracy with examples in the row's script, as a share of the accuracy with "
+        "examples in the question's own, the column's. At 100%, the examples' script makes no "
+        "difference.",
+        columns=columns,
+        rows=matrix("transfer_efficiency"),
     )
     yield Heatmap(
         grid=transfer,
@@ -246,11 +249,11 @@ def section(figures: Figures) -> Iterator[Block]:
         explanation = "Accuracy with examples in the question's script, minus accuracy with none."
         yield changes_chart(figures, lifts, "Lift", explanation)
     yield Table(
-        "fewshot-accuracy",
-        "Accuracy with examples",
-        "A row for the examples' script, and a column for the question's.",
-        columns,
-        matrix("accuracy"),
+        name="fewshot-accuracy",
+        title="Accuracy with examples",
+        explanation="A row for the examples' script, and a column for the question's.",
+        columns=columns,
+        rows=matrix("accuracy"),
         folded=True,
     )
 
@@ -275,7 +278,7 @@ EXPERIMENT = Experiment(
     paper_rule=3,
     metrics=metrics,
     rests_on={"lift": "gap"},
-    headline=Headline("lift", "lift", "change"),
+    headline=Headline("lift", label="lift", unit="change"),
     sentences=sentences,
     clues=lambda figures, weak, _: effect_of(
         "examples", figures, figures.get("fewshot", "lift", weak)

@@ -47,8 +47,10 @@ class Figures:
         row = self.get(experiment, metric, script, **keys)
         return row.value if row else None
 
-    def in_each_script(self, experiment: str, metric: str, **keys: str | None) -> list[Number]:
-        return [as_number(self.get(experiment, metric, name, **keys)) for name in self.scripts]
+    def in_each_script(
+        self, experiment: str, metric: str, unit: NumberUnit = "percent", **keys: str | None
+    ) -> list[Number]:
+        return [as_number(self.get(experiment, metric, s, **keys), unit) for s in self.scripts]
 
     def rows(self, experiment: str, metric: str) -> list[Metric]:
         """All of a metric's rows over all items."""

@@ -91,7 +91,7 @@ def _on_subsets(grid: Grid) -> Iterator[Measurement]:
         for row in compare_scripts(grid.on_subset(name)):
             if row.metric == "accuracy":
                 untested = replace(row.statistic, p=None)
-                yield Measurement("subset_accuracy", untested, row.script, condition=name)
+                yield Measurement("subset_accuracy", untested, script=row.script, condition=name)
             elif row.metric != "difference":
                 yield row._replace(metric=f"subset_{row.metric}", condition=name, after="gap")
 
@@ -109,9 +109,9 @@ def _tokenization(grid: Grid) -> Iterator[Measurement]:
         texts = (captions(template, item.scripts[script], Casing()) for item in items)
         words = [len(" ".join(each).split()) for each in texts]
         per_word = mean(tokens[:, column] / words, table.units, least=0)
-        yield Measurement("tokens_per_word", per_word, script)
+        yield Measurement("tokens_per_word", per_word, script=script)
         shares = unknown[:, column] / np.maximum(tokens[:, column], 1)
-        yield Measurement("share_unknown_tokens", proportion(shares, table.units), script)
+        yield Measurement("share_unknown_tokens", proportion(shares, table.units), script=script)
 
 
 def compare_scripts(
@@ -128,7 +128,7 @@ def compare_scripts(
         own = counted.paired([cell])
         accuracy = proportion(own.correct[:, 0], own.units, chance=own.chance)
         accuracies.append(accuracy.value or 0.0)
-        yield Measurement("accuracy", accuracy, cell.script, condition=condition)
+        yield Measurement("accuracy", accuracy, script=cell.script, condition=condition)
 
     tested = gap(table.correct, table.units)
     observed = tested.observed
@@ -141,7 +141,9 @@ def compare_scripts(
 
     for first, second in combinations(cells, 2):
         change = grid.difference(table, first, second)
-        yield Measurement("difference", change, first.script, second.script, condition)
+        yield Measurement(
+            "difference", change, script=first.script, versus=second.script, condition=condition
+        )
 
 
 def consistency(grid: Grid) -> Iterator[Measurement]:
@@ -162,10 +164,10 @@ def outcome_shares(grid: Grid, condition: str | None = None) -> Iterator[Measure
         for outcome in outcomes:
             table = planned if outcome == "error" else replied
             share = proportion(table.codes[:, column] == CODES[outcome], table.units)
-            yield Measurement(f"share_{outcome}", share, script, condition=condition)
+            yield Measurement(f"share_{outcome}", share, script=script, condition=condition)
         for name, flag in flags.items():
             share = proportion(flag[:, column], replied.units)
-            yield Measurement(f"share_{name}", share, script, condition=condition)
+            yield Measurement(f"share_{name}", share, script=script, condition=condition)
 
 
 def cut_off_shares(grid: Grid, cells: Sequence[Cell]) -> Iterator[Measurement]:
@@ -173,7 +175,7 @@ def cut_off_shares(grid: Grid, cells: Sequence[Cell]) -> Iterator[Measurement]:
     table = grid.paired(cells)
     for cell, codes in zip(cells, table.codes.T, strict=True):
         share = proportion(codes == CODES["truncated"], table.units)
-        yield Measurement("share_truncated", share, cell.script, condition=cell.condition)
+        yield Measurement("share_truncated", share, script=cell.script, condition=cell.condition)
 
 
 EXPERIMENT = Experiment(

@@ -192,8 +192,8 @@ def build_grid(benchmark: Benchmark, settings: Settings, outcomes: Iterable[Outc
     for outcome in outcomes:
         by_cell[outcome.experiment, outcome.script, outcome.condition].append(outcome)
     codes, records = {}, {}
-    for place, rows in by_cell.items():
-        cell, at = Cell(*place), [position[row.id] for row in rows]
+    for (experiment, script, condition), rows in by_cell.items():
+        cell, at = Cell(experiment, script, condition=condition), [position[row.id] for row in rows]
         codes[cell] = np.full(size, _NOT_PLANNED, dtype=np.int8)
         codes[cell][at] = [_NOT_ASKED if r.rule == NOT_ASKED else CODES[r.outcome] for r in rows]
         records[cell] = np.empty(size, dtype=np.object_)

@@ -8,7 +8,7 @@ import regex
 from rapidfuzz.distance import Levenshtein
 
 from scriptgap.benchmarks.items import Item, Wording
-from scriptgap.display.blocks import Block, Heatmap, Table, TableCell
+from scriptgap.display.blocks import Block, Heatmap, Table, in_columns
 from scriptgap.display.text import Number, listed, p_value, percent, points
 from scriptgap.experiments.experiment import Clue, Experiment, Headline
 from scriptgap.experiments.figures import Figures, as_number, as_p, cannot_tell, size
@@ -141,7 +141,7 @@ def _picture_differences(grid: Grid, drawn_in: Sequence[str]) -> Iterator[Measur
             steps = np.array([first[name][0] - second[name][0] for name in shared])
             units = grid.units[[first[name][1] for name in shared]]
             change = mean_change(steps, units, scale=len(grid.scripts))
-            yield Measurement("picture_difference", change, script, versus)
+            yield Measurement("picture_difference", change, script=script, versus=versus)
 
 
 def sentences(figures: Figures) -> Iterator[str]:
@@ -181,25 +181,14 @@ def section(figures: Figures) -> Iterator[Block]:
     indices = figures.rows("ocr", "sdi")
     if not indices:
         return
-    rows: list[list[TableCell]] = [
-        [
-            figures.label(sdi.condition),
-            *figures.in_each_script("ocr", "accuracy", condition=sdi.condition),
-            as_number(sdi, "points"),
-            Number(figures.value("ocr", "sdi_if_fair", condition=sdi.condition), "points"),
-            as_p(sdi),
-            Number(sdi.n, "count"),
-        ]
-        for sdi in indices
-    ]
     matrix = Table(
-        "picture-by-question",
-        "Accuracy by the picture's script and the question's",
-        "A row for the script of the text in the picture, and a column for the question's. A "
-        f"row's {_SDI} is its highest accuracy minus its lowest, in points. "
-        "Few items give a large SDI by chance, so "
-        "read it against the one that a fair model would show.",
-        [
+        name="picture-by-question",
+        title="Accuracy by the picture's script and the question's",
+        explanation="A row for the script of the text in the picture, and a column for the "
+        f"question's. A row's {_SDI} is its highest accuracy minus its lowest, in points. Few "
+        "items give a large SDI by chance, so read it against the one that a fair model would "
+        "show.",
+        columns=[
             "Picture in",
             *map(figures.label, figures.scripts),
             "SDI",
@@ -207,7 +196,17 @@ def section(figures: Figures) -> Iterator[Block]:
             "p (Holm)",
             "Items",
         ],
-        rows,
+        rows=[
+            [
+                figures.label(sdi.condition),
+                *figures.in_each_script("ocr", "accuracy", condition=sdi.condition),
+                as_number(sdi, "points"),
+                Number(figures.value("ocr", "sdi_if_fair", condition=sdi.condition), "points"),
+                as_p(sdi),
+                Number(sdi.n, "count"),
+            ]
+            for sdi in indices
+        ],
     )
     # Centred on the matrix's own mean, the tint shows which cells stand out.
     cells = [row.value or 0.0 for row in figures.rows("ocr", "accuracy")]
@@ -229,32 +228,34 @@ def section(figures: Figures) -> Iterator[Block]:
 
 
 def _reading_table(figures: Figures) -> Table:
-    metrics = ("cer", "share_misread", "share_read_but_wrong")
-    rows: list[list[TableCell]] = [
-        [
-            figures.label(row.condition),
-            *(as_number(figures.get("ocr", metric, condition=row.condition)) for metric in metrics),
-        ]
-        for row in figures.rows("ocr", "cer")
-    ]
+    drawn_in = [row.condition for row in figures.rows("ocr", "cer")]
+
+    def column(metric: str) -> list[Number]:
+        return [as_number(figures.get("ocr", metric, condition=each)) for each in drawn_in]
+
     return Table(
-        "reading",
-        "Could it read the picture?",
-        "The model first wrote out the text in the picture. The character error rate is the share "
-        f"of that text that it got wrong; up to {READ_CER:.0%} counts as read. The last two "
-        "columns split the replies that did not score, as shares of all replies.",
-        ["Picture in", "Character error rate", "Could not read", "Read it, answered wrongly"],
-        rows,
+        name="reading",
+        title="Could it read the picture?",
+        explanation="The model first wrote out the text in the picture. The character error rate "
+        f"is the share of that text that it got wrong; up to {READ_CER:.0%} counts as read. The "
+        "last two columns split the replies that did not score, as shares of all replies.",
+        **in_columns(
+            ("Picture in", map(figures.label, drawn_in)),
+            ("Character error rate", column("cer")),
+            ("Could not read", column("share_misread")),
+            ("Read it, answered wrongly", column("share_read_but_wrong")),
+        ),
     )
 
 
 def _same_sign(figures: Figures) -> Table:
     return Table(
-        "picture-differences",
-        "The same sign in two scripts",
-        "The difference in accuracy, in points, when only the script inside the picture changes.",
-        ["Picture in", "Difference", "p", "p (Holm)"],
-        difference_rows(figures, "ocr", "picture_difference"),
+        name="picture-differences",
+        title="The same sign in two scripts",
+        explanation="The difference in accuracy, in points, when only the script inside the "
+        "picture changes.",
+        columns=["Picture in", "Difference", "p", "p (Holm)"],
+        rows=difference_rows(figures, "ocr", "picture_difference"),
     )
 
 
@@ -265,7 +266,7 @@ EXPERIMENT = Experiment(
     conditions=lambda scripts, item: [item.image_script] if item.image_script else [],
     paper_rule=None,
     metrics=metrics,
-    headline=Headline("sdi", "SDI, sign in", "points"),
+    headline=Headline("sdi", label="SDI, sign in", unit="points"),
     sentences=sentences,
     clues=clues,
     title="Text in the picture",

@@ -132,14 +132,14 @@ def section(figures: Figures) -> Iterator[Block]:
     if effect is None:
         return
     yield Chart(
-        "order",
-        "Right under every order of the options",
-        "A model also changes its answer when only the options move, and SCR blames that on the "
-        "script. Here each item is asked under several orders, either all in one script or each "
-        "order in a different script.",
-        "Orders asked",
-        "Share of items",
-        [
+        name="order",
+        title="Right under every order of the options",
+        explanation="A model also changes its answer when only the options move, and SCR blames "
+        "that on the script. Here each item is asked under several orders, either all in one "
+        "script or each order in a different script.",
+        subject="Orders asked",
+        axis="Share of items",
+        points=[
             Point(
                 "One order alone", as_number(figures.get("order", "accuracy_one_order")), aside=True
             ),
@@ -164,7 +164,7 @@ EXPERIMENT = Experiment(
     conditions=lambda scripts, item: [str(number + 1) for number in range(len(scripts))],
     paper_rule=1,
     metrics=metrics,
-    headline=Headline("script_effect", "script effect", "change"),
+    headline=Headline("script_effect", label="script effect", unit="change"),
     sentences=sentences,
     title="Option order",
     section=section,

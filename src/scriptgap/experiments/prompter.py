@@ -107,7 +107,7 @@ class Prompter:
             unordered = captions(self.settings.caption, worded.wording(written), casing)
             texts = tuple(unordered[index] for index in order)
             text = "\n".join(texts)
-        turns = (*before, Turn("user", text, picture_of(item) if picture else None))
+        turns = (*before, Turn("user", text, picture_of=picture_of(item) if picture else None))
         if self.settings.system:
             # Some chat templates take only one system turn, so an experiment's own is joined to it.
             rules = [self.settings.system, *(each.text for each in turns if each.role == "system")]

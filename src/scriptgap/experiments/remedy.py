@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scriptgap.display.blocks import Block, Chart, Code, Point, Table, TableCell
+from scriptgap.display.blocks import Block, Chart, Code, Point, Table
 from scriptgap.display.links import Link, View
 from scriptgap.display.text import Number, listed, p_value, percent, points
 from scriptgap.experiments.experiment import Experiment, Headline
@@ -37,7 +37,7 @@ def _gains(grid: Grid, name: str) -> Iterator[Measurement]:
         if not choices and gain.n:
             # The very same requests, so the change is zero for certain.
             gain = replace(gain, low=0.0, high=0.0)
-        yield Measurement("remedy_gain", gain, cell.script, condition=name)
+        yield Measurement("remedy_gain", gain, script=cell.script, condition=name)
     before, after = table.correct[:, :count], table.correct[:, count:]
     yield Measurement("gap_closed", gap_closed(before, after, table.units), condition=name)
 
@@ -190,18 +190,6 @@ def _balance(figures: Figures) -> Table:
     """A share of a gap that is not shown would be a share of noise."""
     has_gap = is_shown(figures.get("gap", "gap"))
     priced = any(trial.extra_cost_usd is not None for trial in figures.trials)
-    rows: list[list[TableCell]] = [
-        [
-            named(figures, trial),
-            as_number(figures.get("remedy", "gap", condition=trial.remedy), "points"),
-            *[as_number(figures.get("remedy", "gap_closed", condition=trial.remedy))] * has_gap,
-            Number(trial.extra_calls, "mean"),
-            Number(trial.extra_input_tokens, "mean"),
-            Number(trial.extra_output_tokens, "mean"),
-            *[Number(trial.extra_cost_usd and trial.extra_cost_usd * 1000, "usd")] * priced,
-        ]
-        for trial in figures.trials
-    ]
     extras = ["Extra calls", "Extra tokens in", "Extra tokens out", *["Per 1,000"] * priced]
     return Table(
         name="remedy-balance",
@@ -209,7 +197,18 @@ def _balance(figures: Figures) -> Table:
         explanation="A gap closes only as far as the weakest script rises. The extras are what "
         "one question takes in a product that applies the remedy, averaged over the scripts.",
         columns=["Remedy", "Gap left", *["Gap closed"] * has_gap, *extras],
-        rows=rows,
+        rows=[
+            [
+                named(figures, trial),
+                as_number(figures.get("remedy", "gap", condition=trial.remedy), "points"),
+                *[as_number(figures.get("remedy", "gap_closed", condition=trial.remedy))] * has_gap,
+                Number(trial.extra_calls, "mean"),
+                Number(trial.extra_input_tokens, "mean"),
+                Number(trial.extra_output_tokens, "mean"),
+                *[Number(trial.extra_cost_usd and trial.extra_cost_usd * 1000, "usd")] * priced,
+            ]
+            for trial in figures.trials
+        ],
     )
 
 
@@ -255,7 +254,7 @@ EXPERIMENT = Experiment(
     paper_rule=1,
     metrics=metrics,
     rests_on=dict.fromkeys(("remedy_gain", "gap_closed"), "gap"),
-    headline=Headline("remedy_gain", "gain", "change"),
+    headline=Headline("remedy_gain", label="gain", unit="change"),
     sentences=sentences,
     title="Closing the gap",
     section=section,

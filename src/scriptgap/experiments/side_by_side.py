@@ -75,10 +75,10 @@ def _side_by_side(
         steps = [*(steps if any(numbered) else []), ("The whole reply", whole)]
     where = f": the paths part at step {parting}" if parting else ""
     return SideBySide(
-        f"Item {replies[0].id}{where}",
-        [figures.benchmark.script(script) for script in figures.scripts],
-        steps,
-        [OUTCOME_LABELS[row.outcome] for row in replies],
-        parting and parting - 1,
-        opened,
+        title=f"Item {replies[0].id}{where}",
+        scripts=[figures.benchmark.script(script) for script in figures.scripts],
+        steps=steps,
+        outcomes=[OUTCOME_LABELS[row.outcome] for row in replies],
+        parting=parting and parting - 1,
+        opened=opened,
     )

@@ -26,10 +26,6 @@ def outcomes_table(figures: Figures, experiment: str) -> Table:
         view = View(experiment=experiment, replies={script: outcome})
         return Number(count, "count", view=view if count else None)
 
-    rows: list[list[TableCell]] = [
-        [figures.label(script), *(cell(counts[name], script, name) for name in OUTCOME_LABELS)]
-        for script, counts in figures.outcome_counts(experiment).items()
-    ]
     return Table(
         name=f"{experiment}-outcomes",
         title=f"What became of each request in the {experiment} experiment",
@@ -37,7 +33,10 @@ def outcomes_table(figures: Figures, experiment: str) -> Table:
         "ambiguous one several. A request with no reply failed or was never sent, and is not a "
         "wrong answer.",
         columns=["Script", *OUTCOME_LABELS.values()],
-        rows=rows,
+        rows=[
+            [figures.label(script), *(cell(counts[name], script, name) for name in OUTCOME_LABELS)]
+            for script, counts in figures.outcome_counts(experiment).items()
+        ],
         folded=True,
     )
 

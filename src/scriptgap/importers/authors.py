@@ -161,9 +161,9 @@ def _benchmark(path: Path, seen: dict[str, _Texts], categories: dict[str, str]) 
 def _wordings(seen: _Texts, scripts: Sequence[str]) -> dict[str, Wording]:
     given = {
         script: Wording(
-            parts.get("question", ""),
-            tuple(option.strip() for option in parts.get("all_options", "").split(" | ")),
-            parts["ground_truth"],
+            question=parts.get("question", ""),
+            options=tuple(option.strip() for option in parts.get("all_options", "").split(" | ")),
+            answer=parts["ground_truth"],
         )
         for script, parts in seen.items()
         if "ground_truth" in parts
@@ -176,7 +176,8 @@ def _wordings(seen: _Texts, scripts: Sequence[str]) -> dict[str, Wording]:
     count, key = shape or (1, 0)
     # A script in which every call failed still needs a wording, though no reply meets it.
     unknown = tuple(f"(option {number + 1} is not in the files)" for number in range(count))
-    return {script: given.get(script, Wording("", unknown, unknown[key])) for script in scripts}
+    absent = Wording(question="", options=unknown, answer=unknown[key])
+    return {script: given.get(script, absent) for script in scripts}
 
 
 def _shape(wording: Wording) -> tuple[int, int] | None:

@@ -101,7 +101,7 @@ def _from_authors(path: Path, benchmark: Benchmark | None, settings: Settings) -
             "These replies were read by scriptgap's matcher. "
             "For the authors' own figures, add --protocol paper."
         )
-    return Import(found.benchmark, found.replies, settings, notes)
+    return Import(benchmark=found.benchmark, replies=found.replies, settings=settings, notes=notes)
 
 
 def _from_logs(

@@ -78,7 +78,7 @@ def join_files(
     # A row that could not be read is reported once, and not again as missing.
     faults += [f for f in found if f.check != "missing_script" or unread.isdisjoint(f.items)]
     names = list(dict.fromkeys(layout.name for layout in layouts.values()))
-    return Joined(benchmark, faults, names, list(layouts))
+    return Joined(benchmark=benchmark, faults=faults, layouts=names, files=list(layouts))
 
 
 def _files(given: Given) -> list[Path]:

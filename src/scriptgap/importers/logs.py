@@ -39,12 +39,12 @@ def find_logs(given: Sequence[Given], *, with_benchmark: bool, metric: str | Non
             if not (format or with_benchmark or has_columns(each.path, ["id", "reply"])):
                 # The nearest format says what the file lacks.
                 format = scores.FORMAT
-            logs.append(Log(each.path, each.script, format))
+            logs.append(Log(path=each.path, script=each.script, format=format))
             continue
         visible = paths_under(each.path, _DEEPEST_FOLDER, hidden=(".", "~"))
         files = [path for path in visible if path.suffix.lower() in (*SUFFIXES, ".eval")]
         found = [
-            Log(path, each.script, format)
+            Log(path=path, script=each.script, format=format)
             for path in files
             if not vlmevalkit.is_superseded(path, files)
             if (format := _format(path, with_benchmark, None)) or has_columns(path, ["id", "reply"])

@@ -56,7 +56,7 @@ def cost_usd(
     prefix = model_name.partition("/")[0]
     if not price and (prefix not in _PRICED_AS or (custom_endpoint and prefix == "openai")):
         return None
-    usages: Counter[_Usage] = Counter()
+    usages: Counter[_Billed] = Counter()
     for reply in replies:
         if reply.input_tokens is not None and reply.output_tokens is not None:
             usages[_usage(reply)] += 1
@@ -89,7 +89,7 @@ def cost_usd(
     return dollars
 
 
-class _Usage(NamedTuple):
+class _Billed(NamedTuple):
     """All of a reply that its price depends on."""
 
     served_model: str | None
@@ -101,10 +101,10 @@ class _Usage(NamedTuple):
     written: int
 
 
-def _usage(reply: Reply) -> _Usage:
+def _usage(reply: Reply) -> _Billed:
     inputs = reply.input_tokens or 0
     read = min(reply.cached_tokens or 0, inputs)
-    return _Usage(
+    return _Billed(
         served_model=reply.served_model,
         share=BATCH_SHARE if reply.batched else 1.0,
         inputs=inputs,

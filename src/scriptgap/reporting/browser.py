@@ -38,7 +38,7 @@ class BrowserData:
     omissions: list[str]
 
 
-class _Pool:
+class _Values:
     """Every text, picture and item once, however many replies and models share it."""
 
     def __init__(self) -> None:
@@ -71,7 +71,7 @@ def browser_data(
     runs: Sequence[Evaluation], previews: Mapping[str, bytes], budget: int
 ) -> BrowserData:
     """First every item with its `gap` replies, then the other experiments, while there is room."""
-    pool = _Pool()
+    pool = _Values()
     shares = [_Share(run, _telling_first(run), pool.add(_folds(run))) for run in runs]
     unseen = len(pool.pieces)
     shortened = 0
@@ -116,7 +116,7 @@ def browser_data(
     labels = _encode(list(KINDS.items()))
     pieces = [f'{{"kinds":{labels},"runs":', described, ',"pool":[', *pool.pieces, "]}"]
     omissions = [*_missing_pictures(shares, previews), *_omissions(shares, shortened)]
-    return BrowserData(pieces, [described, *pool.pieces[unseen:]], omissions)
+    return BrowserData(pieces=pieces, texts=[described, *pool.pieces[unseen:]], omissions=omissions)
 
 
 def items_wanted(runs: Sequence[Evaluation]) -> list[str]:
@@ -184,7 +184,7 @@ def _as_text(shown: Shown, order: Sequence[int]) -> str:
     return f"{shown.question}\n{' · '.join(shown.options[at] for at in order)}"
 
 
-def _add_item(run: Evaluation, item: Item, previews: Mapping[str, bytes], pool: _Pool) -> int:
+def _add_item(run: Evaluation, item: Item, previews: Mapping[str, bytes], pool: _Values) -> int:
     picture = None
     if preview := previews.get(run.pictures.get(item.id, "")):
         kind = "webp" if preview.startswith(b"RIFF") else "jpeg"

@@ -153,15 +153,16 @@ def _key_figures(run: Evaluation) -> list[KeyFigure]:
     counting = " (the study's way)" if run.counts_failures else ""
     return [
         KeyFigure(
-            f"Gap, best script minus worst{counting}",
-            points(gap.value),
-            f"95% interval {as_number(gap, 'points').interval}, {tested(gap)}. "
+            label=f"Gap, best script minus worst{counting}",
+            value=points(gap.value),
+            context=f"95% interval {as_number(gap, 'points').interval}, {tested(gap)}. "
             f"A fair model would show {fair}.",
         ),
         KeyFigure(
-            f"SCR, right in every script{counting}",
-            percent(scr.value),
-            f"95% interval {as_number(scr).interval}. Independent errors would give {independent}.",
+            label=f"SCR, right in every script{counting}",
+            value=percent(scr.value),
+            context=f"95% interval {as_number(scr).interval}. Independent errors would give "
+            f"{independent}.",
         ),
         KeyFigure("Smallest gap it could find", *_reach(run)),
     ]

@@ -102,7 +102,7 @@ def _scripts(run: Evaluation) -> Table:
     if rows:
         chance = "unknown" if run.chance is None else Number(run.chance, "percent")
         rows.append(["Chance", chance, *[""] * len(tallies)])
-    return Table("scripts", "", "", ["Script", "Accuracy", *tallies], rows)
+    return Table(name="scripts", columns=["Script", "Accuracy", *tallies], rows=rows)
 
 
 def _experiments(run: Evaluation) -> Table:
@@ -112,7 +112,7 @@ def _experiments(run: Evaluation) -> Table:
         if headline := experiment.headline:
             # The study's result files can be scored one experiment at a time, with no `gap`.
             if experiment.rests_on.get(headline.metric, name) not in run.experiments:
-                headline = Headline("accuracy", "accuracy", "percent")
+                headline = Headline("accuracy", label="accuracy", unit="percent")
             shown.append((name, headline))
     rows: list[list[TableCell]] = [
         [
@@ -125,7 +125,9 @@ def _experiments(run: Evaluation) -> Table:
         for experiment, (metric, label, unit) in shown
         for row in run.rows(experiment, metric)
     ]
-    return Table("experiments", "", "", ["Experiment", "Measure", "Value", "p (Holm)"], rows)
+    return Table(
+        name="experiments", columns=["Experiment", "Measure", "Value", "p (Holm)"], rows=rows
+    )
 
 
 def _cell_name(run: Evaluation, row: Metric) -> str:
@@ -144,4 +146,4 @@ def _usage(run: Evaluation) -> Table:
         for row in usage
     ]
     columns = ["Script", "Requests", "Tokens in", "Tokens out", *["Cost"] * priced]
-    return Table("usage", "", "", columns, rows)
+    return Table(name="usage", columns=columns, rows=rows)

@@ -72,7 +72,7 @@ def print_study_estimate(estimate: StudyEstimate) -> None:
         for place, run in estimate.runs.items()
     ]
     columns = ["Model", "Benchmark", "Requests", "Stored", "Price"]
-    _print_table(console, Table("estimate", "", "", columns, rows), intervals=())
+    _print_table(console, Table(name="estimate", columns=columns, rows=rows), intervals=())
     price = f"about {Number(estimate.known_cost_usd, 'usd')}"
     _say(console, f"\nIn all: {counted(estimate.requests, 'request')}, {price}.", "bold")
     if estimate.unpriced:

@@ -28,7 +28,7 @@ def compare_gaps(first: NDArray[np.bool_], second: NDArray[np.bool_], units: Uni
     excess = (one.sum(axis=0)[:, None] - other.sum(axis=0)[None, :]) / items
     value = float(excess.min(axis=1).max())
     if (freedom := count_units(units) - 1) == 0:
-        return Statistic(items, value, -1.0, 1.0, 1.0, null=0, least_p=1)
+        return Statistic(items, value, low=-1.0, high=1.0, p=1.0, null=0, least_p=1)
 
     def squares(labels: Units) -> NDArray[np.float64]:
         ours, theirs = (

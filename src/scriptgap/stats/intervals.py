@@ -96,8 +96,8 @@ def variance_if_equal(correct: NDArray[np.bool_], units: Units) -> float:
     return sum_of_squares(deviations, units) + float(unseen * (1 - 1 / columns))
 
 
-def _wilson(share: float, n: float, critical: float) -> tuple[float, float]:
-    pull = critical**2 / n
+def _wilson(share: float, n: float, units: Units) -> tuple[float, float]:
+    pull = _critical_value(units, ALPHA) ** 2 / n
     centre = (share + pull / 2) / (1 + pull)
     half = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half))
@@ -122,7 +122,8 @@ def proportion(hits: Values, units: Units, *, chance: float | None = None) -> St
             p = float(scipy.special.stdtr(_degrees_of_freedom(units), -score))
         else:
             p = float(scipy.special.bdtrc(round(share * n) - 1, n, chance))
-    return Statistic(n, share, *_wilson(share, size, _critical_value(units, ALPHA)), p)
+    low, high = _wilson(share, size, units)
+    return Statistic(n, share, low=low, high=high, p=p)
 
 
 def product_of_shares(hits: NDArray[np.bool_], units: Units) -> Statistic:
@@ -137,7 +138,8 @@ def product_of_shares(hits: NDArray[np.bool_], units: Units) -> Statistic:
         size = effective_units(units) / (columns if product == 1 else 1)
     else:
         size = product * (1 - product) / variance
-    return Statistic(n, product, *_wilson(product, size, _critical_value(units, ALPHA)))
+    low, high = _wilson(product, size, units)
+    return Statistic(n, product, low=low, high=high)
 
 
 def mean(values: Values, units: Units, *, least: float, most: float = np.inf) -> Statistic:
@@ -151,7 +153,7 @@ def mean(values: Values, units: Units, *, least: float, most: float = np.inf) ->
     critical = float(scipy.special.stdtrit(_degrees_of_freedom(units), 1 - ALPHA / 2))
     half = critical * sqrt(_variance_of_mean(values, units))
     value, low, high = np.clip([centre, centre - half, centre + half], least, most).tolist()
-    return Statistic(n, value, low, high)
+    return Statistic(n, value, low=low, high=high)
 
 
 def _variance_of_change(changes: Values, units: Units) -> float:
@@ -184,9 +186,9 @@ def ratio(top: NDArray[np.bool_], bottom: NDArray[np.bool_], units: Units) -> St
     above, below = float(top.mean()), float(bottom.mean())
     if above == 0:
         most, least = proportion(top, units).high, proportion(bottom, units).low
-        return Statistic(n, 0.0, 0.0, most / least if most and least else None)
+        return Statistic(n, 0.0, low=0.0, high=most / least if most and least else None)
     changes = (top / above - bottom / below) * sqrt(above * below)
     spread = sqrt(_variance_of_change(changes, units) / (above * below))
     # A handful of hits could overflow the exponent, and bound nothing anyway.
     factor = exp(min(_critical_value(units, ALPHA) * spread, 20))
-    return Statistic(n, above / below, above / below / factor, above / below * factor)
+    return Statistic(n, above / below, low=above / below / factor, high=above / below * factor)

@@ -62,7 +62,7 @@ def difference(first: NDArray[np.bool_], second: NDArray[np.bool_], units: Units
     else:
         p = mcnemar(int(np.sum(changes > 0)), int(np.sum(changes < 0)))
     value, (low, high) = float(changes.mean()), change_bounds(changes, units)
-    return Statistic(len(changes), value, low, high, p, null=0, least_p=_least_p(units))
+    return Statistic(len(changes), value, low=low, high=high, p=p, null=0, least_p=_least_p(units))
 
 
 def paired_ratio(top: NDArray[np.bool_], bottom: NDArray[np.bool_], units: Units) -> Statistic:
@@ -81,7 +81,7 @@ def mean_change(
     low, high = change_bounds(changes, units, reach=reach)
     value = int(steps.sum()) / scale / len(steps)
     p = sign_flip(steps, units)
-    return Statistic(len(steps), value, low, high, p, null=0, least_p=_least_p(units))
+    return Statistic(len(steps), value, low=low, high=high, p=p, null=0, least_p=_least_p(units))
 
 
 def _least_p(units: Units) -> float:

@@ -47,7 +47,7 @@ def gap_closed(before: NDArray[np.bool_], after: NDArray[np.bool_], units: Units
     low, high = np.quantile(shares, [ALPHA / 2, 1 - ALPHA / 2], method="nearest")
     if not np.isfinite(low):
         return Statistic(len(before), value)
-    return Statistic(len(before), value, min(float(low), value), max(float(high), value))
+    return Statistic(len(before), value, low=min(float(low), value), high=max(float(high), value))
 
 
 def _closed(rows: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -36,7 +36,7 @@ _Favour = Callable[[Wording], Sequence[float]]
 
 
 @dataclass(frozen=True, slots=True)
-class _Trial:
+class _Scored:
     name: str
     script: str | None
     # Each item's expected score, in the order of the units.
@@ -56,7 +56,15 @@ def run_probes(benchmark: Benchmark) -> tuple[list[Probe], list[Fault]]:
     for trial, adjusted in zip(trials, holm([trial.p for trial in trials]), strict=True):
         accuracy, p_holm = _mean(trial.scores), adjusted or trial.p
         probes.append(
-            Probe(trial.name, trial.script, accuracy, chance, trial.p, p_holm, len(items))
+            Probe(
+                name=trial.name,
+                script=trial.script,
+                accuracy=accuracy,
+                chance=chance,
+                p=trial.p,
+                p_holm=p_holm,
+                n=len(items),
+            )
         )
         if p_holm < ALPHA and accuracy > chance:
             where = f" in {trial.script}" if trial.script else ""
@@ -86,7 +94,7 @@ def _mean(values: Sequence[float]) -> float:
     return round(fsum(values) / len(values), 12)
 
 
-def _trials(units: _Units, scripts: Sequence[str]) -> Iterator[_Trial]:
+def _trials(units: _Units, scripts: Sequence[str]) -> Iterator[_Scored]:
     yield _position("best_position", units, lambda item: item.option_count)
     if any(item.category is not None for unit in units for item in unit):
         name = "best_position_per_category"
@@ -97,7 +105,7 @@ def _trials(units: _Units, scripts: Sequence[str]) -> Iterator[_Trial]:
         yield _by_wording("question_overlap", script, units, _overlaps)
 
 
-def _position(name: str, units: _Units, stratum_of: Callable[[Item], Hashable]) -> _Trial:
+def _position(name: str, units: _Units, stratum_of: Callable[[Item], Hashable]) -> _Scored:
     """Learn the likeliest position of the key within each stratum, and try it on other units."""
     strata: dict[Hashable, int] = {}
     rows = [
@@ -122,7 +130,7 @@ def _position(name: str, units: _Units, stratum_of: Callable[[Item], Hashable]) 
         best = learnt == learnt.max(axis=2, keepdims=True)
         scores += best[fold, stratum, key] / best.sum(axis=2)[fold, stratum]
     p = _position_p(unit, stratum, counts.max(axis=1), offered)
-    return _Trial(name, None, (scores / _REPEATS).tolist(), p)
+    return _Scored(name=name, script=None, scores=(scores / _REPEATS).tolist(), p=p)
 
 
 def _position_p(
@@ -144,7 +152,7 @@ def _position_p(
     return combined(p_values, independent=len(parts) == unit.max() + 1)
 
 
-def _by_wording(name: str, script: str, units: _Units, favour: _Favour) -> _Trial:
+def _by_wording(name: str, script: str, units: _Units, favour: _Favour) -> _Scored:
     """Try a rule that never sees a key, and so has nothing to hold out."""
     scores: list[float] = []
     stakes: list[Stakes] = []
@@ -160,7 +168,7 @@ def _by_wording(name: str, script: str, units: _Units, favour: _Favour) -> _Tria
             points += is_hit * stake
             unit_stakes.append((0,) * (len(favoured) - tied) + (stake,) * tied)
         stakes.append(tuple(sorted(unit_stakes)))
-    return _Trial(name, script, scores, upper_tail(stakes, points))
+    return _Scored(name=name, script=script, scores=scores, p=upper_tail(stakes, points))
 
 
 def _lengths(wording: Wording) -> list[int]:

@@ -60,4 +60,4 @@ class Audit:
 
 
 def warning(check: str, ids: Iterable[str], message: str) -> Fault:
-    return Fault(check, tuple(dict.fromkeys(ids)), message, "warning")
+    return Fault(check=check, items=tuple(dict.fromkeys(ids)), message=message, severity="warning")

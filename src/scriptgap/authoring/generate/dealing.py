@@ -35,7 +35,7 @@ class DrawnPuzzle:
     repeated: bool
 
 
-class _Source:
+class _Supply:
     """One kind's puzzles, and how far they have been used."""
 
     def __init__(self, kind: str, stock: Stock, seed: int) -> None:
@@ -87,7 +87,7 @@ def deal(
     the others, and questions are repeated only when all have run out. Photographs and the
     vocabulary never are, so with them alone the units may end early.
     """
-    sources = [_Source(kind, stock, seed) for kind in kinds]
+    sources = [_Supply(kind, stock, seed) for kind in kinds]
     drawn: set[bytes] = set()
     uses = Counter[Word]()
     wanted = -(-items // OPTIONS) * OPTIONS

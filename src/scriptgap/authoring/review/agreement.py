@@ -76,9 +76,9 @@ def review_agreement(sheets: Sequence[Path | str]) -> Agreement:
     ]
     disputed = [
         Dispute(
-            item_id,
-            script,
-            criterion,
+            id=item_id,
+            script=script,
+            criterion=criterion,
             yes=tuple(rater for rater, verdict in by_rater.items() if verdict),
             no=tuple(rater for rater, verdict in by_rater.items() if not verdict),
             comments=comments.get((item_id, script), {}),
@@ -87,7 +87,7 @@ def review_agreement(sheets: Sequence[Path | str]) -> Agreement:
         if len(set(by_rater.values())) > 1
     ]
     raters = dict.fromkeys(rating.rater for rating in ratings)
-    return Agreement(tuple(raters), tuple(criteria), tuple(disputed))
+    return Agreement(raters=tuple(raters), criteria=tuple(criteria), disputed=tuple(disputed))
 
 
 def _measure(criterion: str, wordings: Sequence[Verdicts]) -> CriterionAgreement:

@@ -96,7 +96,13 @@ def review_merge(
     save_benchmark(replace(loaded, items=tuple(items)), out)
     drafts = sum(wording.draft for item in items for wording in item.scripts.values())
     left_behind = _left_behind(loaded.items, items)
-    return Merged(out, tuple(reviewed), drafts, left_behind, _unequal(loaded, items, tables))
+    return Merged(
+        path=out,
+        wordings=tuple(reviewed),
+        drafts_left=drafts,
+        left_behind=left_behind,
+        unequal=_unequal(loaded, items, tables),
+    )
 
 
 def _by_wording(
@@ -153,7 +159,10 @@ def _merge_item(item: Item, ratings: Mapping[str, list[Rating]]) -> tuple[Item, 
         _require_current(item, ratings)
         key = _merged_key(item, ratings)
     except _Conflict as conflict:
-        return item, [Reviewed(item.id, script, "conflict", str(conflict)) for script in ratings]
+        return item, [
+            Reviewed(item.id, script, status="conflict", message=str(conflict))
+            for script in ratings
+        ]
     for script, each in ratings.items():
         try:
             corrected = _corrected(item.scripts[script], each)
@@ -161,13 +170,13 @@ def _merge_item(item: Item, ratings: Mapping[str, list[Rating]]) -> tuple[Item, 
         except _Conflict as conflict:
             if any(False in rating.verdicts.values() for rating in each):
                 wordings[script] = replace(wordings[script], draft=True)
-            outcomes.append(Reviewed(item.id, script, "conflict", str(conflict)))
+            outcomes.append(Reviewed(item.id, script, status="conflict", message=str(conflict)))
             continue
         draft = corrected.draft if status == "incomplete" else status == "rejected"
         # Once speakers vouch for its spelling, it is no longer just a machine's.
         romaniser = "" if status in ("approved", "corrected") else corrected.romaniser
         wordings[script] = replace(corrected, draft=draft, romaniser=romaniser)
-        outcomes.append(Reviewed(item.id, script, status, message))
+        outcomes.append(Reviewed(item.id, script, status=status, message=message))
     wordings = {name: replace(each, answer=each.options[key]) for name, each in wordings.items()}
     control = item.control and replace(item.control, answer=item.control.options[key])
     # A mark is about one spelling, and says nothing of the one that replaces it.

@@ -75,7 +75,7 @@ class _Loans(BaseModel):
         return LetterModel({key: 1 for key in keys if outline(key) in outlines})
 
 
-class _Readings(BaseModel):
+class _ScriptGuess(BaseModel):
     loans: _Loans | None = None
     never: list[str] = []
     before: list[tuple[str, str]] = []
@@ -88,10 +88,10 @@ class _Shared(BaseModel):
     never: list[str] = []
     counted: RuleTable = RuleTable()
     written: RuleTable = RuleTable()
-    scripts: dict[str, _Readings] = {}
+    scripts: dict[str, _ScriptGuess] = {}
 
 
-class _Vocabulary:
+class _ListedWords:
     """The words of some lists, by their keys: their counted forms, less what is ignored."""
 
     def __init__(self, lists: Sequence[WordList], shared: _Shared) -> None:
@@ -128,7 +128,7 @@ class _Vocabulary:
         return self._written(self._usual.get(self._counted(written), written))
 
 
-class _Reading(NamedTuple):
+class _Candidate(NamedTuple):
     form: str
     key: str
     # The cost of reading the source's letters so, and that of the key's own letters.
@@ -140,7 +140,7 @@ class Guesser:
     """The likeliest spelling of a word, found by a beam search over its readings."""
 
     def __init__(self, guess: Guess, lists: Sequence[WordList]) -> None:
-        shared, readings = _Shared(), _Readings()
+        shared, readings = _Shared(), _ScriptGuess()
         if guess.readings:
             file, script = guess.readings.split(":")
             shared = read_toml(Path(__file__).parent / "readings" / f"{file}.toml", _Shared)
@@ -148,7 +148,7 @@ class Guesser:
                 sets = ", ".join(f"{file}:{name}" for name in shared.scripts)
                 raise InputError(f"guess.readings: there is no {guess.readings}, only {sets}.")
             readings = shared.scripts[script]
-        self._vocabulary = _Vocabulary(lists, shared)
+        self._vocabulary = _ListedWords(lists, shared)
         self._prepare = RuleTable(before=readings.before).compile()
         self._pieces = {
             piece: self._keyed(costs) for piece, costs in (readings.letters | guess.letters).items()
@@ -167,7 +167,7 @@ class Guesser:
         if len(text) > _LONGEST:
             return word
         # The readings of the text up to each place.
-        beams: list[list[_Reading]] = [[_Reading("", START, 0)], *([] for _ in text)]
+        beams: list[list[_Candidate]] = [[_Candidate("", START, 0)], *([] for _ in text)]
         for at in range(len(text)):
             beam = self._best(beams[at])
             if at:
@@ -182,34 +182,34 @@ class Guesser:
         costs = [(self._cost(each, loans), each.form) for each in beams[-1] if each.key != START]
         return self._vocabulary.spelling(min(costs)[1]) if costs else word
 
-    def _cost(self, whole: _Reading, loans: LetterModel | None) -> float:
+    def _cost(self, whole: _Candidate, loans: LetterModel | None) -> float:
         key = whole.key[HISTORY:]
         letters = whole.letter_cost + self._vocabulary.letter_cost(whole.key[-HISTORY:], END)
         if loans:
             letters += _LOANS_SAY * (loans.cost(START, key + END) - letters)
         return whole.read_cost + self._vocabulary.word_cost(key, letters)
 
-    def _keyed(self, costs: _Costs) -> list[_Reading]:
+    def _keyed(self, costs: _Costs) -> list[_Candidate]:
         return [
-            _Reading(form, self._vocabulary.key(form), _READING_WEIGHT * cost)
+            _Candidate(form, self._vocabulary.key(form), _READING_WEIGHT * cost)
             for form, cost in costs.items()
         ]
 
-    def _readings(self, text: str, start: int, end: int) -> list[_Reading]:
+    def _readings(self, text: str, start: int, end: int) -> list[_Candidate]:
         """Those of a piece of the text. An entry for a word's edge replaces the plain one."""
         piece, left, right = text[start:end], "^" * (start == 0), "$" * (end == len(text))
         for entry in (left + piece + right, left + piece, piece + right, piece):
             if entry in self._pieces:
                 return self._pieces[entry]
         # An unknown letter stays, for a reviewer to see.
-        return [_Reading(piece, piece, 0)] if len(piece) == 1 else []
+        return [_Candidate(piece, piece, 0)] if len(piece) == 1 else []
 
     def _extended(
-        self, beam: Sequence[_Reading], readings: Sequence[_Reading], penalty: float = 0
-    ) -> list[_Reading]:
+        self, beam: Sequence[_Candidate], readings: Sequence[_Candidate], penalty: float = 0
+    ) -> list[_Candidate]:
         letter_cost = self._vocabulary.letter_cost
         return [
-            _Reading(
+            _Candidate(
                 form + more.form,
                 key + more.key,
                 read + more.read_cost + penalty,
@@ -220,13 +220,13 @@ class Guesser:
             if penalty or not self._clashes(form[-_CONTEXT:], more.form)
         ]
 
-    def _best(self, readings: Sequence[_Reading]) -> list[_Reading]:
+    def _best(self, readings: Sequence[_Candidate]) -> list[_Candidate]:
         starts = self._vocabulary.starts
         ranked = sorted(
             (each.read_cost + each.letter_cost - _PROMISE * (each.key in starts), each)
             for each in readings
         )
-        best: dict[str, _Reading] = {}
+        best: dict[str, _Candidate] = {}
         for cost, each in ranked:
             if len(best) == _BEAM or cost > ranked[0][0] + _MARGIN:
                 break

@@ -272,7 +272,7 @@ class Batching:
             if result.stop == "length" and line.lacks_room and result.shows_thinking:
                 # Not into the next batch: --max-cost has not allowed for a larger token cap.
                 why = "it was cut off while thinking, and needs to be given room"
-                yield Wasted(key, why, replace(reply, key=f"{key}@{batch.name}"))
+                yield Wasted(key, why, reply=replace(reply, key=f"{key}@{batch.name}"))
             else:
                 yield reply
         yield from self._again(again)

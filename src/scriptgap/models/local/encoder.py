@@ -124,7 +124,7 @@ class Encoder:
         for caption, tokens in zip(request.captions, texts, strict=True):
             if len(tokens) > self._window:
                 ending = f"{len(tokens)} tokens, where the model takes {self._window}"
-                return Reply(request.key, caption, "length", ending=ending, **counts)
+                return Reply(request.key, caption, stop="length", ending=ending, **counts)
         # One product for each text, so that captions with the same tokens tie exactly.
         similarity = {text: float(self._texts[text] @ self._pictures[picture]) for text in texts}
         scores = tuple(similarity[text] for text in texts)

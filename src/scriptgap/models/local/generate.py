@@ -24,7 +24,7 @@ _BATCHES_SORTED = 4
 
 
 @dataclass(slots=True)
-class _Row:
+class _Sequence:
     """One line of a batch: a reply to write, or an option's tokens to score."""
 
     request: Request
@@ -56,7 +56,7 @@ class Generator:
         return 1 if self._batch_size == 1 else self._batch_size * _BATCHES_SORTED
 
     def _write(self, requests: Sequence[Request]) -> Iterator[Reply | Failure]:
-        for row in self._complete([_Row(request) for request in requests]):
+        for row in self._complete([_Sequence(request) for request in requests]):
             if row.error:
                 yield decoding.failure(row.request, row.error)
             else:
@@ -65,13 +65,13 @@ class Generator:
     def _score(self, request: Request) -> Reply | Failure:
         """Make `generate` say each option: only it knows how every architecture goes on."""
         options = map(self._loaded.chat.reply_tokens, request.options)
-        rows = list(self._complete([_Row(request, tokens) for tokens in options]))
+        rows = list(self._complete([_Sequence(request, tokens) for tokens in options]))
         if error := next((row.error for row in rows if row.error), None):
             return decoding.failure(request, error)
         scores = [row.score for row in rows]
         return decoding.likelihood_reply(self._loaded, request, scores, rows[0].prompt_length)
 
-    def _complete(self, rows: list[_Row]) -> Iterable[_Row]:
+    def _complete(self, rows: list[_Sequence]) -> Iterable[_Sequence]:
         """Run the rows, splitting a batch that fails until the row at fault is alone."""
         if len(rows) <= self._batch_size:
             try:
@@ -86,12 +86,12 @@ class Generator:
             else:
                 return rows
             release_memory(self._loaded.model.device)
-        fresh = [_Row(row.request, row.forced) for row in rows]
+        fresh = [_Sequence(row.request, row.forced) for row in rows]
         halves = fresh[: len(rows) // 2], fresh[len(rows) // 2 :]
         return chain.from_iterable(map(self._complete, halves))
 
     @inference()
-    def _generate(self, rows: Sequence[_Row]) -> None:
+    def _generate(self, rows: Sequence[_Sequence]) -> None:
         loaded = self._loaded
         inputs = self._inputs([row.request for row in rows])
         for row, length in zip(rows, inputs["attention_mask"].sum(-1).tolist(), strict=True):
@@ -142,7 +142,7 @@ def _kind(request: Request) -> tuple[str, int, int]:
     return request.answer_by, pictures, request.max_tokens
 
 
-def _next_token(row: _Row, logits: torch.Tensor) -> int | None:
+def _next_token(row: _Sequence, logits: torch.Tensor) -> int | None:
     """The token that `generate` must take, or None to leave it its own greedy choice."""
     if not logits.max().isfinite():
         raise decoding.Overflow

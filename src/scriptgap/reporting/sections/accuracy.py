@@ -24,31 +24,31 @@ def accuracy_section(run: Evaluation) -> Section | None:
         blocks = [_accuracy(run), *blocks, _pairs(run), _gaps(run)]
     if run.subset_gaps:
         blocks.append(_subsets(run))
-    return Section("accuracy", "Accuracy", blocks)
+    return Section("accuracy", "Accuracy", blocks=blocks)
 
 
 def consistency_section(run: Evaluation) -> Section | None:
     if not run.scored_ids:
         return None
-    return Section("consistency", "Consistency", [_consistency(run), _patterns(run)])
+    return Section("consistency", "Consistency", blocks=[_consistency(run), _patterns(run)])
 
 
 def category_section(run: Evaluation) -> Section | None:
     gaps = run.by_category("gap", "gap")
     if len(gaps) < 2:
         return None
-    rows = [_category_row(run, gap) for gap in sorted(gaps, key=lambda row: -(row.value or 0.0))]
     scripts = map(run.label, run.scripts)
     table = Table(
-        "categories",
-        "Accuracy by category",
-        "Largest gap first, in points. A small category shows a large gap by chance alone, so "
-        "read each gap against the one that a fair model would show. Holm's correction allows "
-        f"for the number of categories, and a gap is shown where its p is below {SECOND_LOOK}.",
-        ["Category", "Items", *scripts, "SCR", "Gap", "Gap if fair", "p (Holm)"],
-        rows,
+        name="categories",
+        title="Accuracy by category",
+        explanation="Largest gap first, in points. A small category shows a large gap by chance "
+        "alone, so read each gap against the one that a fair model would show. Holm's correction "
+        "allows for the number of categories, and a gap is shown where its p is below "
+        f"{SECOND_LOOK}.",
+        columns=["Category", "Items", *scripts, "SCR", "Gap", "Gap if fair", "p (Holm)"],
+        rows=[_category_row(run, gap) for gap in sorted(gaps, key=lambda row: -(row.value or 0.0))],
     )
-    return Section("categories", "Categories", [table])
+    return Section("categories", "Categories", blocks=[table])
 
 
 def _category_row(run: Evaluation, gap: Metric) -> list[TableCell]:
@@ -110,7 +110,7 @@ def _outcomes(run: Evaluation) -> Table:
 
 def _accuracy(run: Evaluation) -> Chart:
     points = [
-        Point(run.label(script), as_number(run.get("gap", "accuracy", script)), run.chance)
+        Point(run.label(script), as_number(run.get("gap", "accuracy", script)), baseline=run.chance)
         for script in run.scripts
     ]
     items = "each script's answered items" if run.counts_failures else run.counted(run.scored_ids)
@@ -122,31 +122,31 @@ def _accuracy(run: Evaluation) -> Chart:
         asked = "the same" if control.n == run.scored_count else f"{control.n:,} of the"
         explanation += f" The control asks {asked} items in English, and is no part of the gap."
     return Chart(
-        "accuracy",
-        "Accuracy in each script",
-        explanation,
-        "Script",
-        "Accuracy",
-        points,
-        "" if run.chance is None else "Chance",
+        name="accuracy",
+        title="Accuracy in each script",
+        explanation=explanation,
+        subject="Script",
+        axis="Accuracy",
+        points=points,
+        baseline_label="" if run.chance is None else "Chance",
         reach=1,
     )
 
 
 def _pairs(run: Evaluation) -> Table:
     return Table(
-        "differences",
-        "Each pair of scripts",
-        "The difference in accuracy on the same items, in points. A p below 0.05, after Holm's "
-        "correction for the number of pairs, means that chance is an unlikely cause.",
-        ["Scripts", "Difference", "p", "p (Holm)"],
-        difference_rows(run, "gap", "difference"),
+        name="differences",
+        title="Each pair of scripts",
+        explanation="The difference in accuracy on the same items, in points. A p below 0.05, "
+        "after Holm's correction for the number of pairs, means that chance is an unlikely cause.",
+        columns=["Scripts", "Difference", "p", "p (Holm)"],
+        rows=difference_rows(run, "gap", "difference"),
     )
 
 
 def _gaps(run: Evaluation) -> Chart:
     gap = as_number(run.get("gap", "gap"), "points")
-    points = [Point("All items", gap, run.value("gap", "gap_if_fair"))]
+    points = [Point("All items", gap, baseline=run.value("gap", "gap_if_fair"))]
     explanation = (
         "The highest accuracy minus the lowest. Chance alone makes it larger than zero: the gap "
         "if fair is what a model with no script bias would show on average."
@@ -159,32 +159,48 @@ def _gaps(run: Evaluation) -> Chart:
         )
     for row in run.subset_gaps:
         label, fair = SUBSETS[str(row.condition)].label, _if_fair(run, row)
-        points.append(Point(label, as_number(row, "points"), fair, aside=True))
-    return Chart("gap", "The gap", explanation, "Items", "Gap", points, "Gap if fair")
+        points.append(Point(label, as_number(row, "points"), baseline=fair, aside=True))
+    return Chart(
+        name="gap",
+        title="The gap",
+        explanation=explanation,
+        subject="Items",
+        axis="Gap",
+        points=points,
+        baseline_label="Gap if fair",
+    )
 
 
 def _subsets(run: Evaluation) -> Table:
     subsets = [SUBSETS[str(gap.condition)] for gap in run.subset_gaps]
-    rows: list[list[TableCell]] = [
-        [
-            subset.label,
-            Number(gap.n, "count"),
-            *map(as_number, run.subset_accuracies(gap).values()),
-            as_number(gap, "points"),
-            Number(_if_fair(run, gap), "points"),
-            Number(gap.p, "p"),
-            as_p(gap),
-        ]
-        for subset, gap in zip(subsets, run.subset_gaps, strict=True)
-    ]
     kept = " ".join(f"“{subset.label}” keeps the items {subset.whose}." for subset in subsets)
     return Table(
-        "subsets",
-        "The gap on subsets of the items",
-        f"{kept} A subset's gap is shown only if the whole gap is beyond chance too, so its "
-        "corrected p is never below that gap's. With fewer items, the same gap is harder to show.",
-        ["Subset", "Items", *map(run.label, run.scripts), "Gap", "Gap if fair", "p", "p (Holm)"],
-        rows,
+        name="subsets",
+        title="The gap on subsets of the items",
+        explanation=f"{kept} A subset's gap is shown only if the whole gap is beyond chance too, "
+        "so its corrected p is never below that gap's. With fewer items, the same gap is harder to "
+        "show.",
+        columns=[
+            "Subset",
+            "Items",
+            *map(run.label, run.scripts),
+            "Gap",
+            "Gap if fair",
+            "p",
+            "p (Holm)",
+        ],
+        rows=[
+            [
+                subset.label,
+                Number(gap.n, "count"),
+                *map(as_number, run.subset_accuracies(gap).values()),
+                as_number(gap, "points"),
+                Number(_if_fair(run, gap), "points"),
+                Number(gap.p, "p"),
+                as_p(gap),
+            ]
+            for subset, gap in zip(subsets, run.subset_gaps, strict=True)
+        ],
     )
 
 
@@ -195,7 +211,7 @@ def _if_fair(run: Evaluation, subset_gap: Metric) -> float | None:
 def _consistency(run: Evaluation) -> Chart:
     independent = run.value("gap", "scr_if_independent")
     failures = " As in the study, SCR counts a failed call as wrong." * run.counts_failures
-    points, agreeing = [Point("SCR", as_number(run.get("gap", "scr")), independent)], ""
+    points, agreeing = [Point("SCR", as_number(run.get("gap", "scr")), baseline=independent)], ""
     if agreement := run.get("gap", "agreement"):
         points.append(Point("Agreement", as_number(agreement), aside=True))
         agreeing = (
@@ -203,15 +219,15 @@ def _consistency(run: Evaluation) -> Chart:
             "script, right or not."
         )
     return Chart(
-        "consistency",
-        "Right in every script",
-        "The script consistency rate (SCR) is the share of items right in every script. It falls "
-        "with accuracy alone, so compare it with what it would be if errors in the scripts were "
-        f"independent.{agreeing}{failures}",
-        "Measure",
-        "Share of items",
-        points,
-        "If errors were independent",
+        name="consistency",
+        title="Right in every script",
+        explanation="The script consistency rate (SCR) is the share of items right in every "
+        "script. It falls with accuracy alone, so compare it with what it would be if errors in "
+        f"the scripts were independent.{agreeing}{failures}",
+        subject="Measure",
+        axis="Share of items",
+        points=points,
+        baseline_label="If errors were independent",
         reach=1,
     )
 
@@ -222,7 +238,7 @@ def _patterns(run: Evaluation) -> Chart:
         Point(
             _pattern_label(run, each.right_in),
             Number(each.value, "percent", doubt=doubt),
-            each.if_independent,
+            baseline=each.if_independent,
             remark=Link.to(_combination(run, each.right_in), run.tally(each.items)),
         )
         for each in sorted(found[:_MOST_PATTERNS], key=lambda each: -len(each.right_in))
@@ -234,13 +250,13 @@ def _patterns(run: Evaluation) -> Chart:
     if len(found) > len(points):
         explanation += f" These are the {len(points)} commonest of {len(found):,} combinations."
     return Chart(
-        "patterns",
-        "Items right in each combination of scripts",
-        explanation,
-        "Right in",
-        "Share of items",
-        points,
-        "If errors were independent",
+        name="patterns",
+        title="Items right in each combination of scripts",
+        explanation=explanation,
+        subject="Right in",
+        axis="Share of items",
+        points=points,
+        baseline_label="If errors were independent",
         bars=True,
     )
 

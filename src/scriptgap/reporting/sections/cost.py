@@ -2,7 +2,7 @@
 
 from scriptgap.analysis.records import Evaluation, Usage
 from scriptgap.benchmarks.items import CONTROL
-from scriptgap.display.blocks import Block, Section, Table, TableCell
+from scriptgap.display.blocks import Block, Section, Table
 from scriptgap.display.text import Number
 
 
@@ -11,17 +11,6 @@ def cost_section(run: Evaluation) -> Section | None:
     if not usage:
         return None
     priced = any(row.cost_usd is not None for row in usage)
-    rows: list[list[TableCell]] = [
-        [
-            run.label(row.script),
-            Number(row.requests, "count"),
-            Number(_each(row, row.input_tokens), "mean"),
-            Number(_each(row, row.output_tokens), "mean"),
-            Number((row.input_tokens or 0) + (row.output_tokens or 0), "count"),
-            *[Number(row.cost_usd, "usd")] * priced,
-        ]
-        for row in usage
-    ]
     explanation = "Over all experiments, as the model reported them."
     if not (run.text_only or run.settings.caption):
         explanation += " Input includes the picture, which is the same in every script."
@@ -30,12 +19,26 @@ def cost_section(run: Evaluation) -> Section | None:
     title = "Tokens and cost" if priced else "Tokens"
     columns = ["Script", "Requests", "Input per request", "Output per request", "All tokens"]
     table = Table(
-        "tokens", f"{title} in each script", explanation, columns + ["Cost"] * priced, rows
+        name="tokens",
+        title=f"{title} in each script",
+        explanation=explanation,
+        columns=columns + ["Cost"] * priced,
+        rows=[
+            [
+                run.label(row.script),
+                Number(row.requests, "count"),
+                Number(_each(row, row.input_tokens), "mean"),
+                Number(_each(row, row.output_tokens), "mean"),
+                Number((row.input_tokens or 0) + (row.output_tokens or 0), "count"),
+                *[Number(row.cost_usd, "usd")] * priced,
+            ]
+            for row in usage
+        ],
     )
     blocks: list[Block] = [table]
     if sentence := _dearest(run, [row for row in usage if row.script in run.scripts]):
         blocks.insert(0, sentence)
-    return Section("cost", title, blocks)
+    return Section("cost", title, blocks=blocks)
 
 
 def _each(row: Usage, total: float | None) -> float | None:

@@ -5,7 +5,16 @@ from collections.abc import Sequence
 from scriptgap.analysis.leaderboard import Leaderboard, Ranking
 from scriptgap.analysis.records import Evaluation
 from scriptgap.benchmarks.published import published_results
-from scriptgap.display.blocks import Block, Chart, Pairwise, Point, Section, Table, TableCell
+from scriptgap.display.blocks import (
+    Block,
+    Chart,
+    Pairwise,
+    Point,
+    Section,
+    Table,
+    TableCell,
+    in_columns,
+)
 from scriptgap.display.text import UNANSWERED, Number, counted, listed, p_value, percent
 from scriptgap.experiments.figures import as_number, as_p
 from scriptgap.reporting.sections.methods import departures_from_study
@@ -27,7 +36,7 @@ def leaderboard_section(ranking: Ranking) -> Section | None:
             *[_gap_matrix(board, suffix)] * (len(board.standings) > _MOST_NAMED),
             _comparisons(board, suffix),
         ]
-    return Section("leaderboard", "Leaderboard", blocks) if blocks else None
+    return Section(name="leaderboard", title="Leaderboard", blocks=blocks) if blocks else None
 
 
 def most_consistent(board: Leaderboard) -> str:
@@ -87,16 +96,6 @@ def differing_gaps(board: Leaderboard) -> list[str]:
 
 def standings_table(board: Leaderboard, suffix: str = "", left_out: Sequence[str] = ()) -> Table:
     first = board.first
-    rows: list[list[TableCell]] = [
-        [
-            model,
-            *(as_number(each.get("gap", "accuracy", script)) for script in first.scripts),
-            as_number(each.get("gap", "scr")),
-            as_number(each.get("gap", "gap"), "points"),
-            as_p(each.get("gap", "gap")),
-        ]
-        for model, each in board.standings.items()
-    ]
     explanation = (
         "Ranked by SCR, the share of items right in every script. The gap is the highest accuracy "
         "minus the lowest, in points; its p is the chance of one as large in a fair model. "
@@ -107,29 +106,37 @@ def standings_table(board: Leaderboard, suffix: str = "", left_out: Sequence[str
         title=f"Accuracy on {first.counted(first.scored_ids, 'common item')}",
         explanation=" ".join([explanation, *left_out]),
         columns=["Model", *map(first.label, first.scripts), "SCR", "Gap", "p"],
-        rows=rows,
+        rows=[
+            [
+                model,
+                *(as_number(each.get("gap", "accuracy", script)) for script in first.scripts),
+                as_number(each.get("gap", "scr")),
+                as_number(each.get("gap", "gap"), "points"),
+                as_p(each.get("gap", "gap")),
+            ]
+            for model, each in board.standings.items()
+        ],
     )
 
 
 def _consistency(board: Leaderboard, suffix: str) -> Chart:
     level = board.most_consistent.level_with
-    points = [
-        Point(
-            model,
-            as_number(each.get("gap", "scr")),
-            remark="not shown below the first" * (model in level),
-        )
-        for model, each in board.standings.items()
-    ]
     return Chart(
-        f"scr{suffix}",
-        "Each model's consistency",
-        "The script consistency rate (SCR) is the share of items right in every script. Each "
-        "model is tested against the first on the same items, so two intervals may overlap where "
-        "the difference is still beyond chance.",
-        "Model",
-        "SCR",
-        points,
+        name=f"scr{suffix}",
+        title="Each model's consistency",
+        explanation="The script consistency rate (SCR) is the share of items right in every "
+        "script. Each model is tested against the first on the same items, so two intervals may "
+        "overlap where the difference is still beyond chance.",
+        subject="Model",
+        axis="SCR",
+        points=[
+            Point(
+                model,
+                as_number(each.get("gap", "scr")),
+                remark="not shown below the first" * (model in level),
+            )
+            for model, each in board.standings.items()
+        ],
         remark_title="Test",
         reach=1,
     )
@@ -160,40 +167,38 @@ def _gap_matrix(board: Leaderboard, suffix: str) -> Pairwise:
 
 
 def _gaps(board: Leaderboard, suffix: str) -> Chart:
-    points = [
-        Point(model, as_number(each.get("gap", "gap"), "points"), each.value("gap", "gap_if_fair"))
-        for model, each in board.standings.items()
-    ]
     return Chart(
-        f"gaps{suffix}",
-        "Each model's gap",
-        "The gap if fair is the one that chance alone would give that model on average.",
-        "Model",
-        "Gap",
-        points,
-        "Gap if fair",
+        name=f"gaps{suffix}",
+        title="Each model's gap",
+        explanation="The gap if fair is the one that chance alone would give that model on "
+        "average.",
+        subject="Model",
+        axis="Gap",
+        points=[
+            Point(
+                model, as_number(each.get("gap", "gap"), "points"), each.value("gap", "gap_if_fair")
+            )
+            for model, each in board.standings.items()
+        ],
+        baseline_label="Gap if fair",
     )
 
 
 def _comparisons(board: Leaderboard, suffix: str) -> Table:
-    rows: list[list[TableCell]] = [
-        [
-            row.model,
-            row.versus or "",
-            as_number(row, "change"),
-            Number(row.p, "p"),
-            as_p(row),
-        ]
-        for row in board.differences
-    ]
+    rows = board.differences
     return Table(
-        f"gap-comparisons{suffix}",
-        "Do two gaps differ?",
-        "The first model's gap minus the second's, in points, on the same items. Holm's "
-        "correction allows for the number of pairs of models. Gaps that are not shown to differ "
-        "are not thereby shown to be equal.",
-        ["Model", "Versus", "Difference", "p", "p (Holm)"],
-        rows,
+        name=f"gap-comparisons{suffix}",
+        title="Do two gaps differ?",
+        explanation="The first model's gap minus the second's, in points, on the same items. "
+        "Holm's correction allows for the number of pairs of models. Gaps that are not shown to "
+        "differ are not thereby shown to be equal.",
+        **in_columns(
+            ("Model", (row.model for row in rows)),
+            ("Versus", (row.versus or "" for row in rows)),
+            ("Difference", (as_number(row, "change") for row in rows)),
+            ("p", (Number(row.p, "p") for row in rows)),
+            ("p (Holm)", map(as_p, rows)),
+        ),
         folded=len(rows) > 6,
     )
 
@@ -227,16 +232,16 @@ def published_section(runs: Sequence[Evaluation]) -> Section | None:
     ]
     label = next(run for run, results in found if results).label
     table = Table(
-        "published",
-        "Beside the published results",
-        "Accuracy in each script, the share of items right in all (SCR), and the gap in points. "
-        f"Published figures are from {published.credit} They are not paired with this run, so no "
-        "test compares them. Only the paper protocol and matcher, on all "
+        name="published",
+        title="Beside the published results",
+        explanation="Accuracy in each script, the share of items right in all (SCR), and the gap "
+        f"in points. Published figures are from {published.credit} They are not paired with this "
+        "run, so no test compares them. Only the paper protocol and matcher, on all "
         f"{published.items} items, give figures that are comparable.",
-        ["Model", "Source", *map(label, published.scripts), "SCR", "Gap"],
-        rows,
+        columns=["Model", "Source", *map(label, published.scripts), "SCR", "Gap"],
+        rows=rows,
     )
-    return Section("published", "Published results", [table])
+    return Section("published", "Published results", blocks=[table])
 
 
 def _comparability(run: Evaluation, items: int) -> str:

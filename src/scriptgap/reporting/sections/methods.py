@@ -33,7 +33,9 @@ def methods_section(run: Evaluation) -> Section:
         )
     if not sent:
         entries.append(("Really sent", "Not recorded with these replies"))
-    return Section("methods", "Methods", [methods_paragraph(run), Remarks("Settings", entries)])
+    return Section(
+        "methods", "Methods", blocks=[methods_paragraph(run), Remarks("Settings", entries)]
+    )
 
 
 def methods_paragraph(run: Evaluation) -> str:

@@ -32,7 +32,7 @@ def overview_section(overview: Sequence[Standing]) -> Section | None:
     if not overview:
         return None
     blocks: list[Block] = [_heatmap(overview), overview_table(overview), *further_tables(overview)]
-    return Section("overview", "Model by language", blocks)
+    return Section("overview", "Model by language", blocks=blocks)
 
 
 def further_tables(overview: Sequence[Standing]) -> list[Table]:
@@ -52,67 +52,64 @@ def overview_headline(overview: Sequence[Standing]) -> str:
 
 def overview_table(overview: Sequence[Standing]) -> Table:
     languages = _languages(overview)
-    rows: list[list[TableCell]] = [
-        [
-            each.place.model,
-            languages[each.place.benchmark],
-            Number(each.run.scored_count, "count"),
-            _in_one_cell(_accuracies(each)),
-            *_gap_and_finding(each),
-        ]
-        for each in _by_model(overview)
-    ]
     return Table(
-        "model-by-language",
-        "Accuracy, gap and finding, by model and language",
-        "The gap is the highest accuracy minus the lowest, in points, on each run's own items. "
-        f"Holm's correction is over all {counted(len(overview), 'run')}. “Cut off” and "
+        name="model-by-language",
+        title="Accuracy, gap and finding, by model and language",
+        explanation="The gap is the highest accuracy minus the lowest, in points, on each run's "
+        f"own items. Holm's correction is over all {counted(len(overview), 'run')}. “Cut off” and "
         "“unreadable” mean that replies with no answer may make or hide the gap.",
-        ["Model", "Language", "Items", "Accuracy", "Gap", "p (Holm)", "Finding"],
-        rows,
+        columns=["Model", "Language", "Items", "Accuracy", "Gap", "p (Holm)", "Finding"],
+        rows=[
+            [
+                each.place.model,
+                languages[each.place.benchmark],
+                Number(each.run.scored_count, "count"),
+                _in_one_cell(_accuracies(each)),
+                *_gap_and_finding(each),
+            ]
+            for each in _by_model(overview)
+        ],
     )
 
 
 def _subsets(overview: Sequence[Standing]) -> Table:
     languages = _languages(overview)
-    rows: list[list[TableCell]] = [
-        [
-            each.place.model,
-            languages[each.place.benchmark],
-            SUBSETS[str(gap.condition)].label,
-            Number(gap.n, "count"),
-            _in_one_cell(_accuracies(each, gap)),
-            *_subset_gap(each, gap),
-        ]
-        for each in _by_model(overview)
-        for gap in each.subsets
-    ]
     names = {gap.condition for each in overview for gap in each.subsets}
     kept = (f"“{s.label}” keeps the items {s.whose}." for n, s in SUBSETS.items() if n in names)
     return Table(
-        "subsets-by-language",
-        "The gap on subsets of the items, by model and language",
-        f"In points. {' '.join(kept)} Holm's correction is over all rows, and a subset's gap is "
-        "shown only if its run's whole gap is beyond chance too.",
-        ["Model", "Language", "Subset", "Items", "Accuracy", "Gap", "p (Holm)", "Result"],
-        rows,
+        name="subsets-by-language",
+        title="The gap on subsets of the items, by model and language",
+        explanation=f"In points. {' '.join(kept)} Holm's correction is over all rows, and a "
+        "subset's gap is shown only if its run's whole gap is beyond chance too.",
+        columns=["Model", "Language", "Subset", "Items", "Accuracy", "Gap", "p (Holm)", "Result"],
+        rows=[
+            [
+                each.place.model,
+                languages[each.place.benchmark],
+                SUBSETS[str(gap.condition)].label,
+                Number(gap.n, "count"),
+                _in_one_cell(_accuracies(each, gap)),
+                *_subset_gap(each, gap),
+            ]
+            for each in _by_model(overview)
+            for gap in each.subsets
+        ],
     )
 
 
 def remedies_table(overview: Sequence[Standing]) -> Table:
     languages = _languages(overview)
-    rows: list[list[TableCell]] = [
-        [each.place.model, languages[each.place.benchmark], *_with_remedy(each)]
-        for each in _by_model(overview)
-        if each.run.trials
-    ]
     return Table(
         name="remedies-by-language",
         title="The recommended remedy, by model and language",
         explanation="The gain is that of the script which was weakest without the remedy, in "
         "points. Each run recommends by its own tests, with no correction over this table.",
         columns=["Model", "Language", "Remedy", "Weakest script's gain", "Gap left"],
-        rows=rows,
+        rows=[
+            [each.place.model, languages[each.place.benchmark], *_with_remedy(each)]
+            for each in _by_model(overview)
+            if each.run.trials
+        ],
     )
 
 
@@ -150,7 +147,7 @@ def language_tables(overview: Sequence[Standing]) -> Iterator[Table]:
                 name = f"- {SUBSETS[str(gap.condition)].label.lower()} ({gap.n:,})"
                 rows.append([name, *_accuracies(each, gap).values(), *_subset_gap(each, gap)])
         columns = ["Model", *scripts, "Gap", "p (Holm)", "Finding"]
-        yield Table("language", languages[benchmark], "", columns, rows)
+        yield Table(name="language", title=languages[benchmark], columns=columns, rows=rows)
 
 
 def _languages(overview: Sequence[Standing]) -> dict[str, str]:
@@ -188,17 +185,16 @@ def _heatmap(overview: Sequence[Standing]) -> Heatmap:
     languages, cells = _languages(overview), {each.place: _heat(each) for each in overview}
     if len(cells) > 1:
         cells = {place: _linked(cell, at) for at, (place, cell) in enumerate(cells.items(), 1)}
-    rows: list[list[TableCell]] = [
-        [model, *(cells.get(Place(model, benchmark), "not run") for benchmark in languages)]
-        for model in dict.fromkeys(place.model for place in cells)
-    ]
     table = Table(
-        "gap-by-language",
-        "The gap, by model and language",
-        "In points. A gap is shown only if it is beyond chance after Holm's correction over the "
-        "whole table. Where a run cannot measure its gap, a word says why.",
-        ["Model", *languages.values()],
-        rows,
+        name="gap-by-language",
+        title="The gap, by model and language",
+        explanation="In points. A gap is shown only if it is beyond chance after Holm's correction "
+        "over the whole table. Where a run cannot measure its gap, a word says why.",
+        columns=["Model", *languages.values()],
+        rows=[
+            [model, *(cells.get(Place(model, benchmark), "not run") for benchmark in languages)]
+            for model in dict.fromkeys(place.model for place in cells)
+        ],
     )
     gaps = [each.run.paired.value("gap", "gap") or 0.0 for each in overview if each.shown]
     return Heatmap(

@@ -2,7 +2,7 @@
 
 from scriptgap.analysis.reach import reach
 from scriptgap.analysis.records import Evaluation
-from scriptgap.display.blocks import Section, Table, TableCell
+from scriptgap.display.blocks import Section, Table
 from scriptgap.display.text import Number, counted, points
 
 
@@ -12,7 +12,7 @@ def power_section(run: Evaluation) -> Section | None:
     found, title = reach(run), "What this run could find"
     if not found.items_needed:
         said = f"{why_unmeasurable(run)}, so this run says nothing of a gap."
-        return Section("power", title, [said])
+        return Section("power", title, blocks=[said])
     if found.smallest_gap is None:
         said = f"With {run_size(run)}, this run could not be relied on to find a gap of any size."
     else:
@@ -29,15 +29,20 @@ def power_section(run: Evaluation) -> Section | None:
     if run.concepts:
         explanation += " More items on the same concepts add little: it takes new concepts too."
         columns.append("Concepts")
-    rows: list[list[TableCell]] = [
-        [
-            f"{needed.gap * 100:.0f} points",
-            *(Number(count, "count") for count in (needed.items, needed.concepts) if count),
-        ]
-        for needed in found.items_needed
-    ]
-    table = Table("items-needed", "Items needed to find a gap", explanation, columns, rows)
-    return Section("power", title, [said, table])
+    table = Table(
+        name="items-needed",
+        title="Items needed to find a gap",
+        explanation=explanation,
+        columns=columns,
+        rows=[
+            [
+                f"{needed.gap * 100:.0f} points",
+                *(Number(count, "count") for count in (needed.items, needed.concepts) if count),
+            ]
+            for needed in found.items_needed
+        ],
+    )
+    return Section("power", title, blocks=[said, table])
 
 
 def run_size(run: Evaluation) -> str:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from scriptgap.analysis.causes import CAUSES, Loss
 from scriptgap.analysis.records import Evaluation
-from scriptgap.display.blocks import Block, Chart, Point, Remarks, Section, Table, TableCell
+from scriptgap.display.blocks import Block, Chart, Point, Remarks, Section, Table, in_columns
 from scriptgap.display.links import Link, View
 from scriptgap.display.text import Number, counted, points, shortened
-from scriptgap.experiments.figures import as_number, is_shown
+from scriptgap.experiments.figures import is_shown
 from scriptgap.experiments.grid import Cell
 from scriptgap.matching import visible_text
 from scriptgap.reporting.sections.diagnosis import diagnose, next_steps
@@ -38,7 +38,7 @@ def why_section(run: Evaluation, found: Sequence[Loss]) -> Section | None:
     blocks.append(Remarks("Seeing, reading, understanding", diagnose(run, weakest, strongest)))
     if steps := next_steps(run):
         blocks.append(Remarks("What would tell more", steps))
-    return Section("why", "Why", blocks)
+    return Section("why", "Why", blocks=blocks)
 
 
 def main_cause(run: Evaluation, found: Sequence[Loss]) -> Link | None:
@@ -66,21 +66,17 @@ def _lost_to(cause: str, script: str) -> View:
 
 
 def _tokenizer(run: Evaluation) -> Table:
-    rows: list[list[TableCell]] = [
-        [
-            run.label(script),
-            as_number(run.get("gap", "tokens_per_word", script), "mean"),
-            as_number(run.get("gap", "share_unknown_tokens", script)),
-        ]
-        for script in run.scripts
-    ]
     return Table(
-        "tokenizer",
-        "How the tokenizer reads each script",
-        "A word that is cut into many tokens was rare in the tokenizer's training text, and the "
-        "model may not know it. An unknown token stands for letters that the model cannot see.",
-        ["Script", "Tokens a word", "Unknown tokens"],
-        rows,
+        name="tokenizer",
+        title="How the tokenizer reads each script",
+        explanation="A word that is cut into many tokens was rare in the tokenizer's training "
+        "text, and the model may not know it. An unknown token stands for letters that the model "
+        "cannot see.",
+        **in_columns(
+            ("Script", map(run.label, run.scripts)),
+            ("Tokens a word", run.in_each_script("gap", "tokens_per_word", "mean")),
+            ("Unknown tokens", run.in_each_script("gap", "share_unknown_tokens")),
+        ),
     )
 
 
@@ -95,7 +91,7 @@ def _unreadable(run: Evaluation, script: str) -> list[Block]:
         for text, count in said.most_common(_MOST_QUOTES)
     ]
     title = f"Its commonest unreadable replies in {run.label(script)}"
-    return [Remarks(title, entries, run.benchmark.script(script).tag)] if entries else []
+    return [Remarks(title, entries, language=run.benchmark.script(script).tag)] if entries else []
 
 
 def _loss(run: Evaluation, found: Sequence[Loss]) -> list[Block]:

@@ -40,7 +40,7 @@ class Span:
 
 
 @dataclass(frozen=True, slots=True)
-class _Piece:
+class _Queries:
     """For each query: its row in the pass, its index in its sequence, and its reach."""
 
     rows: Ints
@@ -50,7 +50,7 @@ class _Piece:
 
 
 @dataclass(frozen=True, slots=True)
-class _Batch:
+class _PaddedQueries:
     rows: torch.Tensor
     context: torch.Tensor
     mask: torch.Tensor
@@ -62,7 +62,7 @@ class Packing:
     def __init__(self, spans: Sequence[Span], cache: PrefixCache) -> None:
         self._cache = cache
         self._written = np.concatenate([s.slots[s.start :][: len(s.tokens)] for s in spans])
-        groups: defaultdict[tuple[int, int], list[_Piece]] = defaultdict(list)
+        groups: defaultdict[tuple[int, int], list[_Queries]] = defaultdict(list)
         row = 0
         for span in spans:
             size = len(span.tokens)
@@ -70,13 +70,13 @@ class Packing:
                 reach = span.reach[part]
                 context = span.slots[: reach[-1] + 1]
                 group = (len(part) - 1).bit_length(), len(context) // _CONTEXT_STEP
-                piece = _Piece(
+                piece = _Queries(
                     rows=row + part, indices=span.start + part, reach=reach, context=context
                 )
                 groups[group if len(part) <= _SHORT else (-1, row + part[0])].append(piece)
             row += size
         self._groups = list(groups.values())
-        self._plans: dict[object, tuple[torch.Tensor, list[_Batch], torch.Tensor]] = {}
+        self._plans: dict[object, tuple[torch.Tensor, list[_PaddedQueries], torch.Tensor]] = {}
 
     def attend(
         self,
@@ -109,7 +109,7 @@ class Packing:
 
     def _plan(
         self, query: torch.Tensor, key_heads: int, window: int | None
-    ) -> tuple[torch.Tensor, list[_Batch], torch.Tensor]:
+    ) -> tuple[torch.Tensor, list[_PaddedQueries], torch.Tensor]:
         """The slots to write, the batches, and where each token's result lies among theirs."""
 
         def padded(arrays: Sequence[Ints]) -> torch.Tensor:
@@ -129,7 +129,9 @@ class Packing:
             mask = query.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
             mask = mask.repeat_interleave(query.shape[1] // key_heads, dim=1)[:, None]
             rows = padded([piece.rows for piece in pieces])
-            batches.append(_Batch(rows=rows.flatten(), context=context.flatten(), mask=mask))
+            batches.append(
+                _PaddedQueries(rows=rows.flatten(), context=context.flatten(), mask=mask)
+            )
         rows = torch.cat([batch.rows for batch in batches])
         _, unpadded = np.unique(rows.cpu().numpy(), return_index=True)
         # The pass may end in filler, which is stored nowhere and may take any result.
