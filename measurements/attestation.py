@@ -20,7 +20,7 @@ from scriptgap.languages.records import Language
 from scriptgap.languages.registry import language_folder
 from scriptgap.languages.templates import load_templates
 
-# The script that a locale implies when it names none.
+# The tag that a heading stands for when it is none itself.
 LOCALES = {
     "pa": "pa-Guru",
     "hi": "hi-Deva",
@@ -28,6 +28,8 @@ LOCALES = {
     "sr": "sr-Cyrl",
     "ku": "ku-Latn",
     "zh": "zh-Hans",
+    "rumi": "ms-Latn",
+    "jawi": "ms-Arab",
 }
 # Marks that writers leave out: Arabic vowel signs and the nukta. A chandrabindu is a bindu.
 OPTIONAL_MARKS = r"[\u064b-\u0652\u0658\u0670\u093c\u0a3c]"

@@ -7,7 +7,7 @@ from pathlib import Path
 Spellings = dict[str, list[str]]
 
 # A byte of the hash that splits each list evenly.
-SPLIT_BYTES = {"shahmukhi": 1, "urdu": 1, "roman": 0, "kurmanji": 0}
+SPLIT_BYTES = {"shahmukhi": 1, "urdu": 1, "roman": 0, "kurmanji": 0, "malay": 1}
 
 
 def read_words(path: Path) -> Spellings:
@@ -26,3 +26,12 @@ def halves(words: Spellings, *, byte: int) -> tuple[Spellings, Spellings]:
     for word, spellings in words.items():
         split[hashlib.sha256(word.encode()).digest()[byte] % 2][word] = spellings
     return split
+
+
+def sample(words: Spellings, *, one_in: int) -> Spellings:
+    """Some words of a long list, by a byte of the hash that splits no list."""
+    return {
+        word: spellings
+        for word, spellings in words.items()
+        if hashlib.sha256(word.encode()).digest()[-1] % one_in == 0
+    }

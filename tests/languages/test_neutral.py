@@ -15,6 +15,7 @@ SENTENCES = {
     "hi": ["यह लड़का ज़मीन पर बैठा है", "یہ لڑکا زمین پر بیٹھا ہے", "yeh ladka zameen par baitha hai"],
     "sr": ["Љубав и ЏЕП", "ljubav i Džep"],
     "ku": ["Ez dixwazim biçim malê", "ئەز دخوازم بچم مالێ"],
+    "ms": ["Kanak-kanak itu membaca maklumat", "کانق٢ ايت ممباچ معلومت"],
     "ug": ["بۇ يىل تۆت كىتاب سائەت", "Bu yil töt kitab sa'et", "Бу жил төрт китап саәт"],
     "zh": ["这里有什么颜色？", "這裡有什麼顏色？"],
 }

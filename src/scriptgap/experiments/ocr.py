@@ -20,7 +20,7 @@ from scriptgap.experiments.tables import difference_rows, outcomes_table
 from scriptgap.experiments.templates import PromptTemplate
 from scriptgap.languages.casing import casing_of
 from scriptgap.languages.records import Language
-from scriptgap.languages.text import language_folds, tidy
+from scriptgap.languages.text import language_folds, tidy, written_out
 from scriptgap.matching import visible_text
 from scriptgap.stats.intervals import proportion
 from scriptgap.stats.paired import mean_change
@@ -78,7 +78,7 @@ def transcript(reply: str) -> str:
 
 def _speller(language: Language) -> Callable[[str], str]:
     casing, folds = casing_of(language), str.maketrans(language_folds(language))
-    return lambda text: _NOT_SPELLING.sub("", casing.fold(tidy(text)).translate(folds))
+    return lambda text: _NOT_SPELLING.sub("", casing.fold(written_out(tidy(text))).translate(folds))
 
 
 def _error_rate(outcome: Outcome, truth: str, spelling: Callable[[str], str]) -> float:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from scriptgap.languages.memo import WordMemo
 from scriptgap.languages.records import Language
-from scriptgap.languages.text import composed
+from scriptgap.languages.text import composed, written_out
 from scriptgap.languages.transliterate.rules import Respell, RuleTable, opencc, read_toml
 
 _FOLDER = Path(__file__).parent / "writing_systems"
@@ -54,7 +54,7 @@ def neutral_form(text: str, language: Language | None = None) -> str:
 
 def words(text: str) -> list[str]:
     """The words and numbers of `text`, normalised and in lower case."""
-    text = _UNSEEN.sub("", text.replace(_TYPED_AE, "ە"))
+    text = written_out(_UNSEEN.sub("", text.replace(_TYPED_AE, "ە")))
     found: list[str] = _WORD.findall(composed(unicodedata.normalize("NFKC", text)).casefold())
     return found
 

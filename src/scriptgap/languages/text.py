@@ -30,6 +30,7 @@ _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+")
 _STROKES = str.maketrans(GENERAL.unaccented)
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _LATIN_WORD = re.compile("[a-zß-ɏḀ-ỿ]+")
+_DOUBLED = regex.compile(r"(?<![\p{L}\p{M}])((?:(?=\p{scx=Arabic})[\p{L}\p{M}]){2,}+)٢(?!\d)")
 _JOINING = regex.compile(r"[\p{L}\p{M}\u200c\u200d'’]")
 
 
@@ -51,6 +52,11 @@ def composed(text: str) -> str:
         if not joined:
             break
     return text
+
+
+def written_out(text: str) -> str:
+    """Text with each word in full that Arabic letters double by a figure two, as in کورا٢."""
+    return _DOUBLED.sub(r"\1-\1", text) if "٢" in text else text
 
 
 def unaccented(text: str) -> str:

@@ -11,7 +11,7 @@ import regex
 from scriptgap.languages.casing import Casing, casing_of
 from scriptgap.languages.memo import WordMemo
 from scriptgap.languages.records import Language
-from scriptgap.languages.text import language_folds, tidy, token_pattern
+from scriptgap.languages.text import language_folds, tidy, token_pattern, written_out
 from scriptgap.matching.markup import without_markup
 
 Phrase = tuple[str, ...]
@@ -69,7 +69,9 @@ class Spelling:
     def __init__(self, language: Language) -> None:
         pattern = token_pattern(language.scripts.values())
         # No token holds a space, and what stands between two spaces often recurs.
-        self._chunks: WordMemo[list[str]] = WordMemo(lambda chunk: pattern.findall(tidy(chunk)))
+        self._chunks: WordMemo[list[str]] = WordMemo(
+            lambda chunk: pattern.findall(written_out(tidy(chunk)))
+        )
         self._folds = language_folds(language)
         self.casing = casing_of(language)
         self.folding = lru_cache(256)(lambda withheld: Folding(self._folds, self.casing, withheld))

@@ -124,11 +124,23 @@ class Direction:
         if corpus is None and path in _BUNDLED:
             return _BUNDLED[path]
         converter = load_converter(
-            path, casing_of(self.language), partial(self._word_lists, step[1], corpus)
+            path,
+            casing_of(self.language),
+            word_lists=partial(self._word_lists, step[1], corpus),
+            opposite=partial(self._opposite, step),
         )
         if corpus is None and self.folder.parent == DATA:
             _BUNDLED[path] = converter
         return converter
+
+    def _opposite(self, step: _Step) -> Respell:
+        source, target = step
+        if not (steps := self._spelt_by_rule(source).get(target)):
+            raise InputError(
+                f"{self._table(step)}: not_spelt_back needs a table from {target} to {source} "
+                "that does not guess."
+            )
+        return self._converter(steps).convert
 
     def _word_lists(self, script: str, corpus: Path | None) -> list[WordList]:
         """The lists that the folder names and the user's corpus, all written in `script`."""

@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 from scriptgap.errors import InputError
 from scriptgap.languages.transliterate.frequencies import WordList, WordSource
 from scriptgap.languages.transliterate.letter_model import END, HISTORY, START, LetterModel
-from scriptgap.languages.transliterate.rules import RuleTable, read_toml
+from scriptgap.languages.transliterate.rules import Respell, RuleTable, read_toml
 
 # How many unfinished readings are followed, and how much more than the best they may cost.
 _BEAM = 24
@@ -54,6 +54,8 @@ class Guess(BaseModel):
     letters: dict[str, _Costs] = {}
     # What may follow any piece with nothing to show for it.
     unwritten: _Costs = {}
+    # The cost of a reading that the table for the opposite direction spells otherwise.
+    not_spelt_back: FiniteFloat = Field(default=0, ge=0)
 
 
 class _Loans(BaseModel):
@@ -139,7 +141,8 @@ class _Candidate(NamedTuple):
 class Guesser:
     """The likeliest spelling of a word, found by a beam search over its readings."""
 
-    def __init__(self, guess: Guess, lists: Sequence[WordList]) -> None:
+    def __init__(self, guess: Guess, lists: Sequence[WordList], spell_back: Respell) -> None:
+        self._spell_back, self._not_spelt_back = spell_back, guess.not_spelt_back
         shared, readings = _Shared(), _ScriptGuess()
         if guess.readings:
             file, script = guess.readings.split(":")
@@ -180,7 +183,13 @@ class Guesser:
                 )
         loans = self._loan_letters if self._is_loan(word) else None
         costs = [(self._cost(each, loans), each.form) for each in beams[-1] if each.key != START]
-        return self._vocabulary.spelling(min(costs)[1]) if costs else word
+        return self._vocabulary.spelling(self._chosen(word, sorted(costs))) if costs else word
+
+    def _chosen(self, word: str, ranked: Sequence[tuple[float, str]]) -> str:
+        """The cheapest reading, unless one that costs little more is spelt back as the word."""
+        least, cheapest = ranked[0]
+        near = (form for cost, form in ranked if cost < least + self._not_spelt_back)
+        return next((form for form in near if self._spell_back(form) == word), cheapest)
 
     def _cost(self, whole: _Candidate, loans: LetterModel | None) -> float:
         key = whole.key[HISTORY:]

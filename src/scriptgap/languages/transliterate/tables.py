@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, partial, reduce
 from pathlib import Path
 
 import regex
@@ -44,6 +44,10 @@ class SpellingTable(RuleTable):
     exact: bool = False
     # Whole words that bypass the rules.
     words: dict[str, str] = Field(default_factory=dict)
+    # Stems that are spelt against the rules, and patterns for what may stand around one.
+    stems: dict[str, str] = Field(default_factory=dict)
+    prefixes: str = ""
+    suffixes: str = ""
     # A pattern for words that stay as they are.
     keep: str | None = None
     # A pattern for the language's own endings, which are converted even after a word that stays.
@@ -90,14 +94,20 @@ def chained(converters: Sequence[Converter]) -> Converter:
 
 
 def load_converter(
-    path: Path, casing: Casing, word_lists: Callable[[], Sequence[WordList]]
+    path: Path,
+    casing: Casing,
+    word_lists: Callable[[], Sequence[WordList]],
+    opposite: Callable[[], Respell],
 ) -> Converter:
-    """A table as a converter. `word_lists` is called only if the table guesses."""
+    """A table as a converter. The two functions are called only if its guesses need them."""
     table = read_toml(path, SpellingTable)
     if not (table.letters or table.library or table.guess):
         raise InputError(f"{path} has no [letters] table, so it would convert nothing.")
     if table.guess:
-        table._guesser = Guesser(table.guess, word_lists())
+        back = opposite() if table.guess.not_spelt_back else str
+        # A word is guessed after `before` and `letters`, so what is spelt back passes them too.
+        prepare = cache(table.model_copy(update={"after": []}).compile)
+        table._guesser = Guesser(table.guess, word_lists(), lambda form: prepare()(back(form)))
     convert = fully = _checked(table, path, casing)
     if table.fuller:
         changes = {"letters": table.letters | table.fuller.letters, "after": table.fuller.after}
@@ -161,13 +171,13 @@ def _text_converter(table: SpellingTable, casing: Casing) -> Respell:
 
 
 def _word_converter(table: SpellingTable, alphabet: set[str], casing: Casing) -> Respell:
-    by_rule = _rules(table)
+    by_rule, with_stem = _rules(table), _stem_speller(table)
     words = {unicodedata.normalize("NFC", word): spelt for word, spelt in table.words.items()}
     keep = regex.compile(table.keep) if table.keep else None
 
     def in_same_case(piece: str) -> str:
         lower = casing.lower(piece)
-        spelt = words.get(lower) or by_rule(lower)
+        spelt = words.get(lower) or by_rule(with_stem(lower))
         if spelt == lower:
             return piece
         if piece.isupper() and len(piece) > 1:
@@ -187,6 +197,15 @@ def _word_converter(table: SpellingTable, alphabet: set[str], casing: Casing) ->
         return "".join(map(in_same_case, _CASED_PIECE.findall(plain)))
 
     return respell
+
+
+def _stem_speller(table: SpellingTable) -> Respell:
+    """Spell a word's listed stem, and leave its affixes to the rules."""
+    if not table.stems:
+        return str
+    stems = {unicodedata.normalize("NFC", stem): spelt for stem, spelt in table.stems.items()}
+    pattern = rf"^(?:{table.prefixes})??\K\L<stems>(?=(?:{table.suffixes})?$)"
+    return partial(regex.compile(pattern, stems=list(stems)).sub, lambda found: stems[found[0]])
 
 
 def _rules(table: SpellingTable) -> Respell:
