@@ -23,14 +23,15 @@ DIRECTIONS = {
     "roman": ("gurmukhi", "roman"),
     "urdu": ("devanagari", "urdu"),
     "kurmanji": ("latin", "arabic"),
+    "bengali": ("bengali", "roman"),
     "uyghur": ("ug-Arab", "ug-Latn"),
 }
 # Arabic and Persian code points for one letter: yeh, kaf and heh.
 SAME_LETTER = str.maketrans("يىكهۃۂ", "ییکہہہ")
 # Letters that writers put for one another, such as the retroflex noon and lam for plain ones.
 VARIANTS = str.maketrans("ݨࣇںےھآؤئەڕڵँੰ", "نلنیہاویہرلंਂ")
-# The vowel signs of Devanagari and Gurmukhi are spelling, unlike the marks of other scripts.
-OPTIONAL_MARKS = regex.compile(r"(?V1)[[\p{Mn}\p{Cf}ـ]--[\p{Devanagari}\p{Gurmukhi}]]")
+# The vowel signs of Indic scripts are spelling, unlike the marks of other scripts.
+OPTIONAL_MARKS = regex.compile(r"(?V1)[[\p{Mn}\p{Cf}ـ]--[\p{Devanagari}\p{Gurmukhi}\p{Bengali}]]")
 
 
 def unmarked(word: str) -> str:

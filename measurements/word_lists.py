@@ -7,7 +7,7 @@ from pathlib import Path
 Spellings = dict[str, list[str]]
 
 # A byte of the hash that splits each list evenly.
-SPLIT_BYTES = {"shahmukhi": 1, "urdu": 1, "roman": 0, "kurmanji": 0, "malay": 1}
+SPLIT_BYTES = {"shahmukhi": 1, "urdu": 1, "roman": 0, "kurmanji": 0, "malay": 1, "bengali": 0}
 
 
 def read_words(path: Path) -> Spellings:

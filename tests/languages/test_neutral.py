@@ -17,6 +17,7 @@ SENTENCES = {
     "ku": ["Ez dixwazim biçim malê", "ئەز دخوازم بچم مالێ"],
     "ms": ["Kanak-kanak itu membaca maklumat", "کانق٢ ايت ممباچ معلومت"],
     "ug": ["بۇ يىل تۆت كىتاب سائەت", "Bu yil töt kitab sa'et", "Бу жил төрт китап саәт"],
+    "bn": ["ছেলেটি মাঠে ৩ দিন খেলা করে", "cheleti mathe 3 din khela kore"],
     "zh": ["这里有什么颜色？", "這裡有什麼顏色？"],
 }
 
@@ -34,7 +35,7 @@ def test_one_sentence_is_alike_in_every_script(code):
 
 def test_mixed_and_unknown_scripts():
     assert neutral_form("ਕਿਤਾਬ kitaab کتاب") == "ktb ktb ktb"
-    assert neutral_form("Ελλάδα, বাংলা 100!") == "ελλάδα বাংলা 100"
+    assert neutral_form("Ελλάδα, தமிழ் 100!") == "ελλάδα தமிழ் 100"
 
 
 def test_an_alphabet_keeps_its_vowels():

@@ -41,6 +41,8 @@ class Script(_Record):
     spaced: bool = True
     # Whether a word has one right spelling. None leaves it to the language's tags.
     fixed_spelling: bool | None = None
+    # Where it has not, letters that writers put for one another, each with its stand-in.
+    spelt_alike: dict[str, str] = {}
 
     @property
     def is_latin(self) -> bool:

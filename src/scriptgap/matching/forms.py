@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from scriptgap.languages.casing import subtags
 from scriptgap.languages.folders import GENERAL, neighbours, presumed_languages
@@ -78,15 +79,20 @@ def has_romanised_script(language: Language) -> bool:
     )
 
 
-def _sound(word: str) -> str:
+def sounds_of(language: Language) -> WordMemo[str]:
+    """Each token's sound, by the language's own rules and then the general ones."""
+    own = [pair for script in language.scripts.values() for pair in script.spelt_alike.items()]
+    return WordMemo(partial(_sound, own))
+
+
+def _sound(spelt_alike: Sequence[tuple[str, str]], word: str) -> str:
     """What a romanised word's spellings have in common; "" for any other token."""
     if len(word) > _LONGEST_WORD or not (word.isascii() and word.isalpha()):
         return ""
     word = word.lower()
+    for letters, stand_in in spelt_alike:
+        word = word.replace(letters, stand_in)
     for pattern, sound in _SOUND_RULES:
         if pattern.search(word):
             word = pattern.sub(sound, word)
     return word
-
-
-SOUNDS = WordMemo(_sound)

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from scriptgap.matching.folding import Phrase, Phrasebook
-from scriptgap.matching.forms import SOUNDS, is_count
+from scriptgap.matching.forms import is_count
 from scriptgap.matching.labels import label_spellings, split_labels
 from scriptgap.matching.records import Naming
 from scriptgap.matching.respelling import respellings
@@ -84,7 +84,7 @@ class Options:
         by_sound = self._by_sound
         if not by_sound:
             return keys
-        return tuple(map(by_sound.get, map(SOUNDS.__getitem__, keys), keys))
+        return tuple(map(by_sound.get, map(self.vocabulary.sounds.__getitem__, keys), keys))
 
     @cached_property
     def _by_sound(self) -> dict[str, str]:
@@ -97,8 +97,14 @@ class Options:
             return {}
         words = {word for each in self._written for phrase in each for word in phrase}
         taken = words.union(*(phrase for phrase, name in self._names.items() if not name.guarded))
-        alike = Counter(map(SOUNDS.__getitem__, taken))
-        return {sound: word for word in words if (sound := SOUNDS[word]) and alike[sound] == 1}
+        sounds, endings = self.vocabulary.sounds, self.vocabulary.endings
+        # A word with an ending is no rival to the word itself.
+        taken -= {word + ending for word in words for ending in endings} - words
+        alike = Counter(map(sounds.__getitem__, taken))
+        unique = sorted(word for word in words if sounds[word] and alike[sounds[word]] == 1)
+        ended = (word + ending for word in unique for ending in endings)
+        forms = [*(form for form in ended if sounds[form] and sounds[form] not in alike), *unique]
+        return {sounds[form]: form for form in forms}
 
     def _tokens(self, option: str) -> Phrase:
         tokens = self.vocabulary.spelling.item_tokens(option.strip())
@@ -127,6 +133,9 @@ class Options:
             return
         counts = [(choice, each[:1]) for choice, each in digits if is_count(each)]
         forms = [*enumerate(self._english), *self._respelt([english]), *digits]
+        # Digits take a word's endings too: "3ti".
+        endings = self.vocabulary.endings
+        forms += [(at, (*each[:-1], each[-1] + end)) for at, each in digits for end in endings]
         forms = [(choice, form) for choice, form in forms if "".join(form) not in self.labels]
         self._add(Naming.OTHER_FORM, (pair for pair in forms if not has_role(pair[1])))
         # Many sentences hold "no" or "one", and many number words are other words too.

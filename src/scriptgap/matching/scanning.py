@@ -6,7 +6,6 @@ The patterns here are over the pieces' kinds (see `Kind`).
 import re
 
 from scriptgap.matching.folding import Phrase
-from scriptgap.matching.forms import SOUNDS
 from scriptgap.matching.letters import may_be_word, names_a_thing
 from scriptgap.matching.options import Options
 from scriptgap.matching.records import (
@@ -78,7 +77,8 @@ def _pieces(tokens: list[str], keys: Phrase, plain: Phrase, options: Options) ->
             piece.choices, piece.source, piece.guarded = names.entries[name]
             if name != keys[at:end]:
                 piece.source |= Naming.OTHER_FORM
-                piece.guarded = length == 1 and (bool(cue) or len(SOUNDS[name[0]]) <= _SHORT_WORD)
+                is_short = len(vocabulary.sounds[name[0]]) <= _SHORT_WORD
+                piece.guarded = length == 1 and (bool(cue) or is_short)
         if len(cue) == length and (piece.label is None or may_be_word(tokens, at, options)):
             cued.append((piece, cue))
             if cue in vocabulary.linking_markers:

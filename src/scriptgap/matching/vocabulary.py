@@ -11,7 +11,7 @@ from scriptgap.languages.memo import WordMemo
 from scriptgap.languages.records import Cues, Language
 from scriptgap.languages.text import spellings, unaccented
 from scriptgap.matching.folding import Phrase, Phrasebook, Spelling
-from scriptgap.matching.forms import Numbers, has_romanised_script
+from scriptgap.matching.forms import Numbers, has_romanised_script, sounds_of
 from scriptgap.matching.records import Kind
 
 # Where a language lists a word twice, the later role holds.
@@ -90,6 +90,7 @@ class Vocabulary:
         self.things = Phrasebook(dict.fromkeys(in_any("things")))
         self.numbers = Numbers(language, self.spelling)
         self.romanised = has_romanised_script(language)
+        self.sounds = sounds_of(language)
 
     def has_role(self, phrase: Phrase) -> bool:
         """Whether some language has the phrase as a cue, and not just as a plain word."""

@@ -16,9 +16,10 @@ _TOKEN = regex.compile(r"\p{Han}|[[\p{L}\p{M}\p{Nd}]--\p{Han}]+", regex.V1)
 _UNSEEN = regex.compile(
     r"[[\p{Default_Ignorable_Code_Point}\p{Cc}\p{Co}\p{Z}\ufffd]--[\t\r\n \u3000]]", regex.V1
 )
-# Joiners are spelling inside an Arabic-script word, after a virama and within an emoji.
+# Joiners are spelling inside an Arabic-script word, beside a virama and within an emoji.
 _SPELLING = regex.compile(
     r"(?<=\p{Arabic}\p{M}?)\u200c(?=\p{Arabic})|(?<=ه)\u200c|(?<=\p{ccc=9})[\u200c\u200d]"
+    r"|(?<=\p{L})[\u200c\u200d](?=\p{ccc=9})"
     r"|(?<=\p{Emoji})\ufe0f|(?<=\p{Extended_Pictographic}.?)\u200d(?=\p{Extended_Pictographic})"
 )
 # A mark that follows no letter. Marks on emoji, on symbols and on ◌ are there on purpose.

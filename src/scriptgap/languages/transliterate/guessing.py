@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import exp, log
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import regex
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from scriptgap.errors import InputError
 from scriptgap.languages.transliterate.frequencies import WordList, WordSource
@@ -56,6 +56,19 @@ class Guess(BaseModel):
     unwritten: _Costs = {}
     # The cost of a reading that the table for the opposite direction spells otherwise.
     not_spelt_back: FiniteFloat = Field(default=0, ge=0)
+    # Patterns for what cannot be written. They see the last letters, then |, then the next reading.
+    never: list[str] = []
+    # A pattern for the part of a reading that no listed word shows.
+    ignored: str = "(?!)"
+
+    @model_validator(mode="after")
+    def _has_sound_patterns(self) -> Self:
+        for pattern in (*self.never, self.ignored):
+            try:
+                regex.compile(pattern)
+            except regex.error as error:
+                raise ValueError(f"the pattern {pattern!r} is faulty: {error}") from error
+        return self
 
 
 class _Loans(BaseModel):
@@ -143,7 +156,7 @@ class Guesser:
 
     def __init__(self, guess: Guess, lists: Sequence[WordList], spell_back: Respell) -> None:
         self._spell_back, self._not_spelt_back = spell_back, guess.not_spelt_back
-        shared, readings = _Shared(), _ScriptGuess()
+        shared, readings = _Shared(ignored=guess.ignored), _ScriptGuess()
         if guess.readings:
             file, script = guess.readings.split(":")
             shared = read_toml(Path(__file__).parent / "readings" / f"{file}.toml", _Shared)
@@ -158,7 +171,7 @@ class Guesser:
         }
         self._unwritten = self._keyed(readings.unwritten | guess.unwritten)
         self._longest_piece = max(map(len, self._pieces), default=1)
-        never = regex.compile("|".join([*shared.never, *readings.never]) or "(?!)")
+        never = regex.compile("|".join([*shared.never, *readings.never, *guess.never]) or "(?!)")
         self._clashes = lru_cache(_CACHED)(lambda last, more: bool(never.search(f"{last}|{more}")))
         loans = readings.loans
         self._is_loan = regex.compile(loans.shown_by if loans else "(?!)").search
