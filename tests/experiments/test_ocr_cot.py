@@ -115,6 +115,14 @@ def test_a_transcript_is_not_an_answer_and_its_errors_are_counted_by_character(t
     assert metric(result, "cer", "ocr", condition="roman")["value"] == pytest.approx(1 / 7)
 
 
+def test_an_apostrophe_inside_a_word_is_spelling_and_a_quote_is_not(tmp_path):
+    records = item_records(3, signs=True)
+    records[2]["image_text"] = "qal'a o't"
+    benchmark = write_benchmark_file(tmp_path, records)
+    result, _ = run(benchmark, "ocr", lambda seen: "Text: 'qal’a ot'")
+    assert metric(result, "cer", "ocr", condition="roman")["value"] == pytest.approx(1 / 8)
+
+
 def test_one_sign_in_every_script_pairs_the_pictures(tmp_path):
     records = [
         record

@@ -35,7 +35,8 @@ _TEMPLATE = PromptTemplate(
 )
 _TEXT_MARK = regex.compile(r"(?im)^[\W\d]{0,8}(?:text|transcript(?:ion)?)\W{0,4}?[:：]")
 _ANSWER_MARK = regex.compile(r"(?i)\banswer\W{0,4}?[:：]")
-_NOT_SPELLING = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+# An apostrophe inside a word is spelling: some alphabets make letters with it.
+_NOT_SPELLING = regex.compile(r"(?!(?<=\p{L})'\p{L})[^\p{L}\p{M}\p{N}]+")
 
 
 def obstacle(prompter: Prompter, items: Sequence[Item]) -> str | None:

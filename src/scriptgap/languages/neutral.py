@@ -15,11 +15,14 @@ from scriptgap.languages.transliterate.rules import Respell, RuleTable, opencc, 
 _FOLDER = Path(__file__).parent / "writing_systems"
 _CACHED_WORDS = 1 << 17
 # Chinese has no spaces, so each character counts as a word.
-_WORD = regex.compile(r"\p{Han}|\d+|[[\p{L}\p{M}]--\p{Han}]+", regex.V1)
+_WORD = regex.compile(
+    r"\p{Han}|\d+|(?:[[\p{L}\p{M}]--\p{Han}]+(?:'(?=[\p{L}--\p{Han}]))?)+", regex.V1
+)
 _HAN = regex.compile(r"\p{Han}")
 # Kurdish keyboards long had no ە, and heh with a non-joiner looks the same.
 _TYPED_AE = "ه\u200c"
-_UNSEEN = regex.compile(r"\p{Default_Ignorable_Code_Point}|(?<=\p{L})['’ʼʻ](?=\p{L})")
+_UNSEEN = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+_APOSTROPHE = regex.compile("[‘’`´ʻʼ]")
 
 
 class Allowed(BaseModel):
@@ -53,15 +56,23 @@ def neutral_form(text: str, language: Language | None = None) -> str:
 
 
 def words(text: str) -> list[str]:
-    """The words and numbers of `text`, normalised and in lower case."""
-    text = written_out(_UNSEEN.sub("", text.replace(_TYPED_AE, "ە")))
+    """The words and numbers of `text`, normalised and in lower case.
+
+    An apostrophe of any shape is written ' inside a word, and dropped at its edges.
+    """
+    text = _APOSTROPHE.sub("'", written_out(_UNSEEN.sub("", text.replace(_TYPED_AE, "ە"))))
     found: list[str] = _WORD.findall(composed(unicodedata.normalize("NFKC", text)).casefold())
     return found
 
 
 def reading_of(language: Language | None) -> str | None:
     """The language's code if its scripts spell the same sounds, or None to read it by sound."""
-    return language.code if language and language.code in readings().languages else None
+    if language is None or (own := readings().languages.get(language.code)) is None:
+        return None
+    # A benchmark may have a further script, which only the general tables can read.
+    unread = set(readings().sounds.tables) - {"Latn", *(name[-4:] for name in own)}
+    is_covered = all(unread.isdisjoint(each.tag.split("-")) for each in language.scripts.values())
+    return language.code if is_covered else None
 
 
 @cache
@@ -91,7 +102,7 @@ def speller(reading: str | None) -> Respell:
         for system, respell in tables:
             if system.search(word):
                 word = respell(word)
-        return word
+        return word.replace("'", "")
 
     return spell
 

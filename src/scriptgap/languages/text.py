@@ -5,7 +5,7 @@ import sys
 import tomllib
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 
 import numpy as np
@@ -90,27 +90,30 @@ def _digits() -> dict[str, str]:
     return {digit: str(unicodedata.decimal(digit)) for digit in digits}
 
 
-def token_pattern(scripts: Iterable[Script]) -> regex.Pattern[str]:
+def token_pattern(scripts: Collection[Script]) -> regex.Pattern[str]:
     """A pattern for words, whole numbers, line breaks and single symbols.
 
-    In a script without spaces every letter is a token of its own.
+    In a script without spaces every letter is a token of its own. An apostrophe between letters
+    is part of the word, and so is any sign that a script folds to one.
     """
     return _token_pattern(
-        tuple(name for script in scripts if not script.spaced for name in script.unicode_scripts)
+        tuple(name for script in scripts if not script.spaced for name in script.unicode_scripts),
+        "".join(sign for script in scripts for sign, fold in script.folds.items() if fold == "'"),
     )
 
 
 @cache
-def _token_pattern(also_unspaced: tuple[str, ...]) -> regex.Pattern[str]:
+def _token_pattern(also_unspaced: tuple[str, ...], also_apostrophes: str) -> regex.Pattern[str]:
     iso = GENERAL.iso15924
     names = [name for code in iso.unspaced for name in iso.unicode_scripts.get(code, (code,))]
     unspaced = rf"[\p{{L}}&&[{_any_of(dict.fromkeys([*names, *also_unspaced]))}]]"
     inside = rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d]--{unspaced}]"
+    apostrophe = f"['’{regex.escape(also_apostrophes)}]"
     return regex.compile(
         rf"""(?V1x)
         \p{{LC}}\.\p{{LC}}\.                                # e.g.
         | (?:(?<!{inside})[-−](?=\d))? {inside}++           # -5, but not the 3 of 2-3
-          (?: (?: [.,:/٫٬](?<=\d.)(?=\d) | ['’](?<=\p{{L}}.)(?=\p{{L}}) ) {inside}++ )*+
+          (?: (?: [.,:/٫٬](?<=\d.)(?=\d) | {apostrophe}(?<=\p{{L}}.)(?=\p{{L}}) ) {inside}++ )*+
         | {unspaced}\p{{M}}*+ | [\S\n]
         """
     )

@@ -57,7 +57,9 @@ class Folding(WordMemo[str]):
             key = ""
         if not key.isascii() and _DIGITS not in self.withheld:
             key = "".join(str(unicodedata.decimal(character, character)) for character in key)
-        return key.translate(self._table)
+        key = key.translate(self._table)
+        # At a word's edge an apostrophe cannot be told from a quote, so it is not compared.
+        return key.strip("'") or key
 
     def phrase(self, tokens: Sequence[str]) -> Phrase:
         return tuple(filter(None, map(self.__getitem__, tokens)))

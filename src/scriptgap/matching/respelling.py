@@ -25,7 +25,9 @@ def respellings(
     phrase = folding.phrase(tokens)
     found = {phrase, *_retyped(tokens, phrase, folding)}
     if phrase:
-        found.update((*phrase[:-1], phrase[-1] + ending) for ending in vocabulary.endings)
+        # An apostrophe before the ending closes a quote, or belongs to the option's last letter.
+        stems = phrase[-1], f"{phrase[-1]}'"
+        found.update((*phrase[:-1], stem + end) for stem in stems for end in vocabulary.endings)
     if accents_optional:
         bare = {tuple(map(unaccented, each)) for each in found}
         # Not where they then spell a cue word, which any sentence may hold.

@@ -34,7 +34,7 @@ _VERBATIM = regex.compile(
 _SHORT_PART = 3
 _JOINERS = regex.compile(r"[\u200c\u200d]")
 # A word in mixed case, such as McDonald, is respelt piece by piece.
-_CASED_PIECE = regex.compile(r"\p{Lu}[^\p{Ll}]*(?!\p{Ll})|.\P{Lu}*")
+_CASED_PIECE = regex.compile(r"\p{Lu}[^\p{Ll}]*(?=\p{Lu}|$)|.\P{Lu}*")
 
 
 class SpellingTable(RuleTable):
@@ -174,6 +174,9 @@ def _word_converter(table: SpellingTable, alphabet: set[str], casing: Casing) ->
     by_rule, with_stem = _rules(table), _stem_speller(table)
     words = {unicodedata.normalize("NFC", word): spelt for word, spelt in table.words.items()}
     keep = regex.compile(table.keep) if table.keep else None
+    # Two capitals that are one letter, as in SHahar, must stay in one piece.
+    digraphs = [casing.upper(key) for key in table.letters if len(key) > 1]
+    capitals = regex.compile(r"(?=\p{Lu})\L<digraphs>(?=\p{Ll})", digraphs=digraphs)
 
     def in_same_case(piece: str) -> str:
         lower = casing.lower(piece)
@@ -194,6 +197,7 @@ def _word_converter(table: SpellingTable, alphabet: set[str], casing: Casing) ->
         foreign = not table.library and alphabet.isdisjoint(casing.lower(plain))
         if foreign or (keep and keep.fullmatch(plain)):
             return word
+        plain = capitals.sub(lambda found: found[0][0] + casing.lower(found[0][1:]), plain)
         return "".join(map(in_same_case, _CASED_PIECE.findall(plain)))
 
     return respell
