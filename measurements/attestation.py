@@ -27,6 +27,8 @@ LOCALES = {
     "ur": "ur-Arab",
     "sr": "sr-Cyrl",
     "ku": "ku-Latn",
+    "uz": "uz-Latn",
+    "kk": "kk-Cyrl",
     "zh": "zh-Hans",
     "rumi": "ms-Latn",
     "jawi": "ms-Arab",
@@ -38,6 +40,8 @@ OPTIONAL_MARKS = r"[\u064b-\u0652\u0658\u0670\u093c\u0a3c]"
 def tokens(text: str) -> list[str]:
     plain = regex.sub(OPTIONAL_MARKS, "", unicodedata.normalize("NFD", text.casefold()))
     plain = regex.sub(r"\{.*?\}", " ", plain.replace("\u0901", "\u0902"))
+    # Lists type the signs of Uzbek's oʻ, gʻ and tutuq belgisi in several ways.
+    plain = regex.sub(r"(?<=\p{Latin})[‘’ʼ]", "ʻ", plain)
     return regex.findall(r"[\p{L}\p{M}]+", unicodedata.normalize("NFC", plain))
 
 

@@ -50,7 +50,7 @@ def test_each_script_has_its_instructions_and_a_marker_that_the_matcher_knows(la
         assert match(reply, ["zzz", "yyy"], language=language, require_marker=True).choice == 1
 
 
-@pytest.mark.parametrize("code", ["pa", "hi", "sr", "ku", "ms", "ug", "bn"])
+@pytest.mark.parametrize("code", ["pa", "hi", "sr", "ku", "ms", "ug", "bn", "uz", "kk"])
 def test_every_cue_is_spelt_in_every_script(code):
     language = load_language(code)
     wanted = {script.unicode_scripts[0] for script in language.scripts.values()}

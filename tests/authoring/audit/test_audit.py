@@ -203,7 +203,7 @@ def test_runs_point_at_items_that_several_models_fail_in_one_script(tmp_path):
     assert "other items" in cli("audit", other, "--runs", *runs).stderr
 
 
-@pytest.mark.parametrize("language", ["pa", "hi", "sr", "ku", "ms", "ug", "bn", "zh"])
+@pytest.mark.parametrize("language", ["pa", "hi", "sr", "ku", "ms", "ug", "bn", "uz", "kk", "zh"])
 def test_generated_benchmarks_pass_at_exactly_chance(tmp_path, language):
     result = audit(generate(language, 16, tmp_path).path)
     assert result.passed

@@ -22,7 +22,7 @@ SANS_ARABIC = bundled_font(load_language("pa").scripts["shahmukhi"]).path.with_n
 )
 
 
-@pytest.fixture(scope="module", params=["pa", "hi", "sr", "ku", "ms", "ug", "bn", "zh"])
+@pytest.fixture(scope="module", params=["pa", "hi", "sr", "ku", "ms", "ug", "bn", "uz", "kk", "zh"])
 def made(request, tmp_path_factory):
     return generate(request.param, 40, tmp_path_factory.mktemp("generated"), seed=3)
 

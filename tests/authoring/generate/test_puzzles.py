@@ -15,7 +15,7 @@ from scriptgap.authoring.generate.stock import load_stock
 from scriptgap.languages.registry import language_folder, load_language
 from scriptgap.matching import match
 
-LANGUAGES = ["pa", "hi", "sr", "ku", "ms", "ug", "bn", "zh"]
+LANGUAGES = ["pa", "hi", "sr", "ku", "ms", "ug", "bn", "uz", "kk", "zh"]
 
 
 @cache

@@ -13,7 +13,7 @@ from scriptgap.authoring.generate.stock import load_stock
 from scriptgap.languages.registry import language_folder, load_language
 
 
-@pytest.mark.parametrize("code", ["pa", "hi", "sr", "ku", "ms", "ug", "bn", "zh"])
+@pytest.mark.parametrize("code", ["pa", "hi", "sr", "ku", "ms", "ug", "bn", "uz", "kk", "zh"])
 def test_the_halves_share_no_word_and_each_makes_the_main_kinds(code):
     stock = load_stock(language_folder(code), load_language(code))
     train, test = (half_of(stock, split) for split in ("train", "test"))
