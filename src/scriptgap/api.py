@@ -24,6 +24,7 @@ from scriptgap.authoring.review import (
     review_merge,
     review_sheet,
 )
+from scriptgap.authoring.starter import LanguageCheck, NewLanguage, language_check, language_new
 from scriptgap.benchmarks.loading import load_benchmark
 from scriptgap.benchmarks.sampling import sample
 from scriptgap.errors import InputError, RunStopped, ScriptgapError
@@ -63,10 +64,12 @@ __all__ = [
     "Imported",
     "InputError",
     "Interrupted",
+    "LanguageCheck",
     "Merged",
     "Message",
     "Metric",
     "Model",
+    "NewLanguage",
     "Outcome",
     "Picture",
     "Reply",
@@ -84,6 +87,8 @@ __all__ = [
     "export",
     "generate",
     "import_benchmark",
+    "language_check",
+    "language_new",
     "report",
     "review_agreement",
     "review_merge",

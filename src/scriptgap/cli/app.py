@@ -27,6 +27,7 @@ COMMANDS = (
     "check",
     "export",
     "import",
+    "language",
     "generate",
     "audit",
     "convert",

@@ -7,6 +7,26 @@ import typer
 
 from scriptgap.cli.common import JsonFlag, print_json, print_lines
 
+WordsOption = Annotated[
+    Path | None, typer.Option(metavar="TABLE|DIR", help="Your own words and photographs.")
+]
+FontOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="SCRIPT=PATH", help="A font for one script's signs. Repeatable."),
+]
+
+
+def fonts_by_script(choices: list[str] | None) -> dict[str, str]:
+    fonts = {}
+    for choice in choices or ():
+        script, _, path = choice.partition("=")
+        if not path:
+            raise typer.BadParameter("write it as SCRIPT=PATH", param_hint="--font")
+        if script in fonts:
+            raise typer.BadParameter(f"{script} is given more than once", param_hint="--font")
+        fonts[script] = path
+    return fonts
+
 
 def command(
     language: Annotated[
@@ -23,14 +43,8 @@ def command(
             "odd-one-out, analogy, culture, sign, photo, vocabulary.",
         ),
     ] = None,
-    words: Annotated[
-        Path | None,
-        typer.Option(metavar="TABLE|DIR", help="Your own words and photographs."),
-    ] = None,
-    font: Annotated[
-        list[str] | None,
-        typer.Option(metavar="SCRIPT=PATH", help="A font for one script's signs. Repeatable."),
-    ] = None,
+    words: WordsOption = None,
+    font: FontOption = None,
     split: Annotated[
         Literal["train", "test"] | None,
         typer.Option(case_sensitive=False, help="One of two item sets that share no concept."),
@@ -40,14 +54,7 @@ def command(
     """Draw a benchmark of picture questions in every script of a language."""
     from scriptgap.authoring.generate import generate
 
-    fonts = {}
-    for choice in font or ():
-        script, _, path = choice.partition("=")
-        if not path:
-            raise typer.BadParameter("write it as SCRIPT=PATH", param_hint="--font")
-        if script in fonts:
-            raise typer.BadParameter(f"{script} is given more than once", param_hint="--font")
-        fonts[script] = path
+    fonts = fonts_by_script(font)
     generated = generate(
         language, items, out, seed=seed, kinds=kinds, words=words, fonts=fonts, split=split
     )

@@ -41,6 +41,17 @@ def workbook_rows(path: Path, required: Collection[str]) -> Iterator[Row]:
         yield from rows_under(file, headers[best], lines, required, ragged=True)
 
 
+def sheet_rows(path: Path, title: str) -> Iterator[Row]:
+    """The rows of the sheet that has this title in any letter case, or none if it is absent."""
+    with _damage_named(str(path)), closing(_open(path)) as workbook:
+        for sheet in workbook.worksheets:
+            if sheet.title.strip().casefold() == title:
+                file = f"{path}, sheet {sheet.title}"
+                header = find_header(filled_lines(file, _grid(file, sheet)), ())
+                lines = filled_lines(file, _grid(file, sheet))
+                yield from rows_under(file, header, lines, (), ragged=True)
+
+
 def pasted_pictures(path: Path) -> int:
     """How many pictures a workbook holds, in its cells or over them. Other files hold none."""
     if path.suffix.lower() not in (".xlsx", ".xlsm"):

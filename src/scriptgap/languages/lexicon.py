@@ -21,10 +21,9 @@ from scriptgap.languages.registry import find_script
 from scriptgap.languages.wording_tables import (
     ENGLISH_COLUMN,
     Text,
-    find_table,
+    find_tables,
     read_rows,
     refuse,
-    require_table,
 )
 
 # The form in which a word is an option.
@@ -33,7 +32,17 @@ COLOUR, NUMBER, SHAPE, SIGN = "colour", "number", "shape", "sign"
 # The role that a word needs in order to be the subject of each kind of question.
 ROLES = {"counting": "count", "colour": "colour", "position": "anchor"}
 
-_COLUMNS = ("concept", "form", "gender", "class", "family", "picture", "like", "roles", "homograph")
+WORD_COLUMNS = (
+    "concept",
+    "form",
+    "gender",
+    "class",
+    "family",
+    "picture",
+    "like",
+    "roles",
+    "homograph",
+)
 _PHOTO_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".tif", ".tiff", ".bmp")
 _MOST_EMOJI = 4
 
@@ -70,10 +79,7 @@ class Word:
 
     def unworded(self) -> "Word":
         """The concept with its English alone."""
-        forms = {
-            form: {name: text for name, text in wording.items() if name == ENGLISH_COLUMN}
-            for form, wording in self.forms.items()
-        }
+        forms = {form: _english(wording) for form, wording in self.forms.items()}
         return replace(self, forms=forms, gender="")
 
 
@@ -88,16 +94,17 @@ class Pair:
 
 
 def load_words(folder: Path, language: Language, own: Path | None = None) -> dict[str, Word]:
-    """The words of a language folder by concept, with a user's table or folder laid over them."""
+    """The words of a language folder by concept, with a user's table or folder laid over them.
+
+    They are as they were typed, so a word may lack some scripts, or all.
+    """
     shared = _read(DATA / "concepts.tsv", language)
     words = {concept: replace(word, shared=True) for concept, word in shared.items()}
-    _lay_over(words, require_table(folder, "words"), language)
-    if own is not None:
-        table = find_table(own, "words") if own.is_dir() else own
-        if table is None:
-            _add_named_photos(words, own)
-        else:
-            _lay_over(words, table, language)
+    own_tables = [] if own is None else find_tables(own, "words") if own.is_dir() else [own]
+    for table in (*find_tables(folder, "words"), *own_tables):
+        _lay_over(words, table, language)
+    if own is not None and not own_tables:
+        _add_named_photos(words, own)
     return words
 
 
@@ -123,7 +130,7 @@ def _read(table: Path, language: Language) -> dict[str, Word]:
             row = _merged(earlier, row)
         words[row.concept] = row
 
-    read_rows(table, _COLUMNS, language, take)
+    read_rows(table, WORD_COLUMNS, language, take)
     return words
 
 
@@ -158,9 +165,9 @@ def _homographs(cell: str, wording: Text, language: Language) -> frozenset[tuple
         if (script := find_script(language.scripts, name, language)) is None:
             scripts = ", ".join(language.scripts)
             raise CellError(f"homograph names {quoted(name)}, but the scripts are {scripts}")
-        if script not in wording:
+        if wording.keys() <= {ENGLISH_COLUMN}:
             raise CellError("a homograph is marked on the row that spells the word")
-        marks.add((script, wording[script]))
+        marks.add((script, wording.get(script, "")))
     return frozenset(marks)
 
 
@@ -176,14 +183,29 @@ def _lay_over(words: dict[str, Word], table: Path, language: Language) -> None:
 
 
 def _laid_over(under: Word, word: Word) -> Word:
-    spellings = {name: text for name, text in word.text.items() if name != ENGLISH_COLUMN}
-    if spellings.items() <= under.text.items():
-        return _merged(under, word)
+    if _is_same_wording(under.text, word.text):
+        # A form that is spelt anew must not keep the old spelling in the scripts left blank.
+        forms = {
+            form: text if _is_same_wording(text, word.forms.get(form, {})) else _english(text)
+            for form, text in under.forms.items()
+        }
+        return _merged(replace(under, forms=forms), word)
     if word.photos or word.picture:
         # With its own word and its own picture, this "bat" need not be the animal.
         return word
     # Another word does not inflect, or agree, as the one that it replaces.
     return _merged(under.unworded(), word)
+
+
+def _is_same_wording(under: Text, over: Text) -> bool:
+    """Whether `over` gives no spelling, or agrees with `under` in the scripts that both have."""
+    typed = over.keys() - {ENGLISH_COLUMN}
+    agreeing = {under[script] == over[script] for script in typed & under.keys()}
+    return not typed or agreeing == {True}
+
+
+def _english(wording: Text) -> Text:
+    return {name: text for name, text in wording.items() if name == ENGLISH_COLUMN}
 
 
 def _merged(under: Word, over: Word) -> Word:
@@ -214,7 +236,9 @@ def _contradicts(one: Word, other: Word) -> bool:
 
 def _fault(word: Word, language: Language) -> str | None:
     if not word.is_worded:
-        return f"no word for it; fill the columns {', '.join(language.scripts)}"
+        # A row that is left blank is not used, but a photograph would go unused by mistake.
+        scripts = " or ".join(language.scripts)
+        return f"no word for it; fill the column {scripts}" if word.photos else None
     if not word.picture:
         return None if word.photos or word.class_ == SIGN else "its column picture is empty"
     if word.class_ == COLOUR:

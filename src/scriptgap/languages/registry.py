@@ -36,7 +36,7 @@ def bundled_code(code_or_path: str | Path, beside: Path = Path()) -> str | None:
 
     A folder so named wins, so that bundling a language takes no user's folder out of use.
     """
-    code = _bundled_code(code_or_path) if isinstance(code_or_path, str) else None
+    code = code_if_bundled(code_or_path) if isinstance(code_or_path, str) else None
     is_shadowed = code not in GENERAL.guesses.presumed and _holds_language(beside / code_or_path)
     return None if is_shadowed else code
 
@@ -203,7 +203,7 @@ def find_script(names: Iterable[str], wanted: str, language: Language | None = N
 @cache
 def language_code(code: str) -> str:
     """One code for all of a language's: kk for kaz, and hi for the bundled Hindi-Urdu's urd."""
-    return _bundled_code(code) or short_code(code)
+    return code_if_bundled(code) or short_code(code)
 
 
 def short_code(code: str) -> str:
@@ -232,7 +232,7 @@ def _codes(language: Language) -> set[str]:
     return {_key(code) for code in (language.code, language.name, *language.aliases)}
 
 
-def _bundled_code(called: str) -> str | None:
+def code_if_bundled(called: str) -> str | None:
     tagged = regex.fullmatch(r"([A-Za-z]{2,3})(?:[-_](?:[A-Z][a-z]{3}|[A-Z]{2}))+", called)
     return _codes_by_name().get(_key(tagged[1] if tagged else called))
 
@@ -243,7 +243,7 @@ def _codes_by_name() -> dict[str, str]:
 
 
 def _bundled(called: str) -> Language | None:
-    code = _bundled_code(called)
+    code = code_if_bundled(called)
     return bundled_language(code) if code else None
 
 
@@ -260,7 +260,7 @@ def _declared(declared: str | Path) -> Language:
     if isinstance(declared, str):
         declared = declared.strip()
         is_path = regex.search(r"[/\\.~]", declared) or _holds_language(Path(declared))
-        if not is_path and not _bundled_code(declared):
+        if not is_path and not code_if_bundled(declared):
             is_code = regex.fullmatch(r"[A-Za-z]{2,3}", declared)
             code = declared.lower() if is_code else UNDETERMINED
             return Language(code=code, name=declared, scripts={})

@@ -9,7 +9,7 @@ import regex
 from scriptgap.files.rows import CellError, column_name, quoted
 from scriptgap.languages.lexicon import PLAIN, Word
 from scriptgap.languages.records import Language
-from scriptgap.languages.wording_tables import ENGLISH_COLUMN, Text, read_rows, require_table
+from scriptgap.languages.wording_tables import ENGLISH_COLUMN, Draft, Text, find_tables, read_rows
 
 SIDES = ("left", "right", "above", "below")
 # The option of a counting question, where that is more than the bare number.
@@ -18,7 +18,7 @@ AMOUNT = "amount"
 _ABOUT_A_WORD = ("colour", "counting", "position")
 _ABOUT_THE_PICTURE = ("naming", "odd-one-out", "analogy", "culture", "sign")
 _NUMBER_SLOT = "number"
-_SLOT = regex.compile(r"\{([^{}]+)\}")
+SLOT = regex.compile(r"\{([^{}]+)\}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,20 @@ class Template:
     gender: str
     text: Text
 
+    @property
+    def is_worded(self) -> bool:
+        return bool(self.text.keys() - {ENGLISH_COLUMN})
+
+    def lacking_forms(self, word: Word) -> set[str]:
+        """The forms that it names, and that the word lacks in some script or in English."""
+        forms = {**word.forms, PLAIN: word.text}
+        return {
+            form
+            for script, sentence in self.text.items()
+            for form in map(column_name, SLOT.findall(sentence))
+            if script not in forms.get(form, {})
+        }
+
     def fill(self, word: Word, number: Text | None = None) -> Text | None:
         """The sentence about `word`, or None if it has another gender or lacks a form."""
         if self.gender not in ("", word.gender):
@@ -37,15 +51,17 @@ class Template:
         forms = {**word.forms, PLAIN: word.text, _NUMBER_SLOT: number or {}}
         filled = {}
         for script, sentence in self.text.items():
-            parts = _SLOT.split(sentence)
+            parts = SLOT.split(sentence)
             parts[1::2] = [forms.get(column_name(slot), {}).get(script, "") for slot in parts[1::2]]
             if not all(parts[1::2]):
                 return None
-            filled[script] = "".join(parts)
+            is_draft = any(isinstance(each, Draft) for each in (sentence, *parts))
+            filled[script] = Draft("".join(parts)) if is_draft else "".join(parts)
         return filled
 
 
 def load_templates(folder: Path, language: Language) -> list[Template]:
+    """The templates as they were typed, so one may lack some scripts, or all."""
     templates = []
 
     def take(cells: Mapping[str, str], wording: Text) -> None:
@@ -53,10 +69,12 @@ def load_templates(folder: Path, language: Language) -> list[Template]:
         template = Template(
             kind, column_name(cells["about"]), column_name(cells["gender"]), wording
         )
-        _check(template, list(language.scripts))
+        if template.is_worded:
+            _check(template, [script for script in language.scripts if script in wording])
         templates.append(template)
 
-    read_rows(require_table(folder, "templates"), ("kind", "about", "gender"), language, take)
+    for table in find_tables(folder, "templates"):
+        read_rows(table, ("kind", "about", "gender"), language, take)
     return templates
 
 
@@ -64,17 +82,17 @@ def _check(template: Template, scripts: Sequence[str]) -> None:
     kinds = (*_ABOUT_A_WORD, *_ABOUT_THE_PICTURE, AMOUNT)
     if template.kind not in kinds:
         raise CellError(f"no kind {quoted(template.kind)}; the kinds are {', '.join(kinds)}")
-    if missing := [name for name in (ENGLISH_COLUMN, *scripts) if name not in template.text]:
-        raise CellError(f"no wording in {', '.join(missing)}")
+    if ENGLISH_COLUMN not in template.text:
+        raise CellError(f"no wording in {ENGLISH_COLUMN}")
     if template.kind == "position" and template.about not in SIDES:
         raise CellError(f"about must be one of {', '.join(SIDES)}")
     if template.kind == "culture" and not template.about:
         raise CellError("about must name the class of the words that are asked for")
     slots = {}
     for name, sentence in template.text.items():
-        if regex.search(r"[{}]", _SLOT.sub("", sentence)):
+        if regex.search(r"[{}]", SLOT.sub("", sentence)):
             raise CellError(f"{name} has a brace without its partner")
-        slots[name] = {column_name(slot) for slot in _SLOT.findall(sentence)}
+        slots[name] = {column_name(slot) for slot in SLOT.findall(sentence)}
         if slots[name] and template.kind in _ABOUT_THE_PICTURE:
             raise CellError(f"{name} names a form, but a {template.kind} question holds no word")
         if not slots[name] and template.kind == "position":

@@ -12,6 +12,10 @@ from scriptgap.languages.records import Language
 from scriptgap.languages.registry import find_script
 
 ENGLISH_COLUMN = "english"
+# One spreadsheet with all of a language's tables, as `language new` writes it.
+WORKBOOK = "language.xlsx"
+# Columns that are there for the speaker alone.
+DRAWING_COLUMN, EMOJI_COLUMN, NOTE_COLUMN = _FOR_THE_EYE = ("drawing", "emoji", "note")
 
 # The same words in each script, and in English.
 Text = Mapping[str, str]
@@ -19,6 +23,10 @@ Text = Mapping[str, str]
 _SUFFIXES = (".tsv", ".csv", ".xlsx")
 _FAULTS_SHOWN = 20
 _log = logging.getLogger(__name__)
+
+
+class Draft(str):
+    """Text that rests on an inexact conversion."""
 
 
 def find_table(folder: Path, name: str) -> Path | None:
@@ -30,10 +38,10 @@ def find_table(folder: Path, name: str) -> Path | None:
     return found[0] if found else None
 
 
-def require_table(folder: Path, name: str) -> Path:
-    if (path := find_table(folder, name)) is None:
-        raise InputError(f"{folder}: no {name}.tsv, {name}.csv or {name}.xlsx to generate from.")
-    return path
+def find_tables(folder: Path, name: str) -> list[Path]:
+    """The folder's workbook, and then its table of this name. Either may be absent."""
+    workbook = [folder / WORKBOOK] if (folder / WORKBOOK).is_file() else []
+    return [*workbook, *filter(None, [find_table(folder, name)])]
 
 
 def read_rows(
@@ -44,7 +52,7 @@ def read_rows(
 ) -> None:
     """Give `take` each row's `columns` and its wording, and refuse all faulty rows at once.
 
-    The first of `columns` is required. The wording is in every script or in none.
+    The first of `columns` is required. The wording holds the cells that are filled in.
     """
     faults = []
     scripts_by_column: dict[str, str | None] = {}
@@ -53,17 +61,18 @@ def read_rows(
             if column not in scripts_by_column:
                 scripts_by_column[column] = _script_of(heading, language)
         try:
-            wording = _wording(row, scripts_by_column, language)
+            wording = _wording(row, scripts_by_column)
             take({column: row.text(column).strip() for column in columns}, wording)
         except CellError as error:
             faults.append(f"{row.unit} {row.number}: {error}")
-    refuse(path, faults)
+    place = f"{path}, the sheet with the column {columns[0]}," if path.name == WORKBOOK else path
+    refuse(place, faults)
     unknown = [name for name, script in scripts_by_column.items() if not script]
-    if unread := [name for name in unknown if name not in columns]:
+    if unread := [name for name in unknown if name not in (*columns, *_FOR_THE_EYE)]:
         _log.warning("%s: these columns are not read: %s.", path, quotes(unread))
 
 
-def refuse(path: Path, faults: list[str]) -> None:
+def refuse(path: Path | str, faults: list[str]) -> None:
     if len(faults) > _FAULTS_SHOWN:
         faults = [*faults[:_FAULTS_SHOWN], f"and {len(faults) - _FAULTS_SHOWN:,} more"]
     if faults:
@@ -76,13 +85,10 @@ def _script_of(heading: str, language: Language) -> str | None:
     return find_script(language.scripts, heading.strip(), language)
 
 
-def _wording(row: Row, scripts_by_column: Mapping[str, str | None], language: Language) -> Text:
+def _wording(row: Row, scripts_by_column: Mapping[str, str | None]) -> Text:
     wording: dict[str, str] = {}
     for column, script in scripts_by_column.items():
         text = script and unicodedata.normalize("NFC", " ".join(row.text(column).split()))
         if script and text and wording.setdefault(script, text) != text:
             raise CellError(f"two columns give different wordings for {script}")
-    missing = [script for script in language.scripts if script not in wording]
-    if 0 < len(missing) < len(language.scripts):
-        raise CellError(f"no wording in {', '.join(missing)}; it must stand in every script")
     return wording

@@ -107,10 +107,8 @@ def test_a_signs_text_is_never_markup_and_signs_that_look_alike_are_left_out():
 @pytest.mark.parametrize(
     ("rows", "causes"),
     [
-        ("dog,it,\ncat,,мушук\n", ["row 7: no wording in cyrillic", "row 8: no wording in latin"]),
         ("apple,nok,нок\n", ["row 7: 'apple' already has another wording"]),
         ("pilaf,osh,ош\n", ["'pilaf': its column picture is empty"]),
-        ("dog,,\n", ["'dog': no word for it"]),
         ("pilaf,osh,ош,osh.jpg\n", ["row 7: no picture at"]),
         ("pilaf,osh,ош,rice\n", ["the picture 'rice' is not"]),
         (",osh,ош\n", ["row 7: the concept is empty"]),
@@ -145,6 +143,20 @@ def test_a_word_that_one_script_spells_like_english_is_left_out_and_named():
     options = {option for item in items for option in item["control"]["options"]}
     assert options == {"apple", "book", "fish", "tree", "star"}
     assert summary["notes"][0].startswith("Left out: 'tractor', 'radio'")
+
+
+def test_a_blank_row_is_not_used_and_one_that_lacks_a_script_is_named():
+    generated(language=uzbek(), out="clean")
+    summary, _ = generated(language=uzbek(WORDS + "dog,it,\ncat,,мушук\ncow,,\n"))
+    assert contents("out") == contents("clean")
+    assert "'dog'. They have no wording in cyrillic" in summary["notes"][0]
+    assert "'cat'. They have no wording in latin" in summary["notes"][1]
+
+
+def test_a_photograph_of_a_concept_with_no_word_is_refused():
+    photographs("mine/dog.jpg")
+    write("mine/words.csv", "concept,picture\ndog,dog.jpg\n")
+    assert "'dog': no word for it" in refusal("--words", "mine", language=uzbek())
 
 
 def test_a_word_that_fits_no_template_is_named():

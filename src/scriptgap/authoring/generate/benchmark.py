@@ -1,6 +1,5 @@
 """`generate`: from a language folder to a folder with a benchmark."""
 
-import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -11,23 +10,28 @@ from typing import Any
 
 from scriptgap.authoring.generate import folder
 from scriptgap.authoring.generate.dealing import DrawnPuzzle, deal
-from scriptgap.authoring.generate.kinds import KINDS, VOCABULARY
 from scriptgap.authoring.generate.options import OPTIONS
+from scriptgap.authoring.generate.readiness import (
+    check_signs,
+    choose_kinds,
+    loan_notes,
+    own_fonts,
+    sound_stock,
+)
 from scriptgap.authoring.generate.scenes import Scene
 from scriptgap.authoring.generate.splits import half_of
-from scriptgap.authoring.generate.stock import Stock, load_stock
+from scriptgap.authoring.generate.stock import Stock
+from scriptgap.benchmarks.caveats import draft_warnings
 from scriptgap.benchmarks.items import Benchmark, Item, Wording
 from scriptgap.benchmarks.writing import write_benchmark
 from scriptgap.errors import InputError
 from scriptgap.files import limits
 from scriptgap.files.paths import user_path
-from scriptgap.files.pictures import load_picture
-from scriptgap.files.rows import column_name, quoted, quotes
-from scriptgap.languages.folders import DATA, LANGUAGE_FILE
-from scriptgap.languages.lexicon import COLOUR, NUMBER
-from scriptgap.languages.records import Language
-from scriptgap.languages.registry import find_script, language_folder, load_language
-from scriptgap.languages.wording_tables import ENGLISH_COLUMN
+from scriptgap.files.rows import quotes
+from scriptgap.languages.filling import unfilled_notes
+from scriptgap.languages.folders import DATA
+from scriptgap.languages.registry import language_folder, load_language
+from scriptgap.languages.wording_tables import ENGLISH_COLUMN, Draft
 
 _CREDIT = (
     "Drawn pictures are made from Twemoji (https://github.com/jdecked/twemoji), copyright "
@@ -79,7 +83,7 @@ def generate(
         fonts: A font file for the signs, by script.
         split: "train" or "test", for one of two halves of the concepts, whatever the seed.
     """
-    from scriptgap.authoring.generate.drawing import Painter, check_emoji
+    from scriptgap.authoring.generate.drawing import Painter
 
     if items < 1:
         raise InputError(f"The number of items must be 1 or more, not {items}.")
@@ -87,19 +91,14 @@ def generate(
         raise limits.past_limit("generate", f"{items:,} items were asked for", limits.ITEMS)
     source, rules = language_folder(language), load_language(language)
     out = user_path(out)
-    stock = load_stock(source, rules, None if words is None else user_path(words))
-    _check_photos(stock)
+    stock = sound_stock(source, rules, words)
     if split is not None:
         stock = half_of(stock, split)
-    for word in stock.words:
-        if word.class_ not in (COLOUR, NUMBER):
-            check_emoji(word.picture)
-    chosen = _kinds(kinds, stock)
+    chosen = choose_kinds(kinds, stock)
     with folder.staging(out) as staged:
-        painter = Painter(rules, _own_fonts(fonts or {}, rules), staged / "fonts")
-        for word in stock.signs() if "sign" in chosen else ():
-            for script in stock.scripts:
-                painter.check_glyphs(word.text[script], script)
+        painter = Painter(rules, own_fonts(fonts or {}, rules), staged / "fonts")
+        if "sign" in chosen:
+            check_signs(painter, stock, stock.scripts)
         made: list[Item] = []
         repeated = 0
         for number, unit in enumerate(deal(stock, chosen, items, seed, painter.draw), 1):
@@ -110,8 +109,7 @@ def generate(
         benchmark = Benchmark(out.name, rules, tuple(stock.scripts), tuple(made))
         write_benchmark(benchmark, staged / folder.BENCHMARK)
         if source.parent != DATA and not source.samefile(out):
-            # A user's rules travel with the benchmark, and are read from beside it.
-            shutil.copyfile(source / LANGUAGE_FILE, staged / LANGUAGE_FILE)
+            folder.bring_rules(source, rules, staged)
         counts = Counter(str(item.category) for item in made)
         record = {
             "language": rules.code,
@@ -125,6 +123,9 @@ def generate(
         replaced = folder.publish(staged, out, record)
 
     notes = _notes(items, counts, repeated, stock, chosen)
+    notes += [
+        f"{each} Have speakers check them with `scriptgap review`." for each in draft_warnings(made)
+    ]
     if replaced:
         notes.append(f"This replaces the benchmark that was generated in {out} before.")
     return Generated(
@@ -139,54 +140,14 @@ def generate(
     )
 
 
-def _check_photos(stock: Stock) -> None:
-    photos: dict[str, Path] = {}
-    for word in stock.words:
-        for path in word.photos:
-            digest = load_picture(path).digest
-            if digest in photos:
-                raise InputError(f"{photos[digest]} and {path} are the same picture. Keep one.")
-            photos[digest] = path
-
-
-def _kinds(wanted: str | Sequence[str] | None, stock: Stock) -> list[str]:
-    possible = [kind for kind, puzzles in KINDS.items() if next(puzzles(stock, Random(0)), None)]
-    if wanted is None:
-        # Ask for `photo` if there are photographs, so that unusable ones are reported below.
-        # Leave out the vocabulary, which would only repeat `naming`.
-        photos = {"photo" for word in stock.words if word.photos}
-        names = ({*possible, *photos} - {VOCABULARY}) or {"naming"}
-    else:
-        parts = wanted.split(",") if isinstance(wanted, str) else wanted
-        names = {column_name(part).replace("_", "-") for part in parts if part.strip()} or {""}
-    if unknown := sorted(names.difference(KINDS)):
-        raise InputError(f"No kind {quotes(unknown)}; the kinds are {', '.join(KINDS)}.")
-    if impossible := sorted(names.difference(possible)):
-        raise InputError(
-            f"No item of the kind {quotes(impossible)} can be made. A kind needs its template and "
-            f"{OPTIONS} words that cannot be taken for one another, nor for their English; for "
-            "'photo', each of them with a photograph from --words."
-        )
-    return [kind for kind in possible if kind in names]
-
-
-def _own_fonts(fonts: Mapping[str, str | Path], language: Language) -> dict[str, Path]:
-    paths = {}
-    for name, path in fonts.items():
-        script = find_script(language.scripts, name, language)
-        if script is None:
-            scripts = ", ".join(language.scripts)
-            raise InputError(f"A font is given for {quoted(name)}, but the scripts are {scripts}.")
-        paths[script] = user_path(path)
-    return paths
-
-
 def _items(
     unit: DrawnPuzzle, name: str, scripts: Sequence[str], out: Path, seed: int
 ) -> Iterator[Item]:
     def wording(script: str, key: int) -> Wording:
-        options = tuple(option[script] for option in unit.puzzle.options)
-        return Wording(unit.puzzle.question[script], options, options[key])
+        texts = [text[script] for text in (unit.puzzle.question, *unit.puzzle.options)]
+        question, *options = map(str, texts)
+        is_draft = any(isinstance(text, Draft) for text in texts)
+        return Wording(question, tuple(options), options[key], draft=is_draft)
 
     # Shuffled, lest an item's id or its file's name tell its key.
     keys = Random(f"{seed} {name}").sample(range(OPTIONS), OPTIONS)
@@ -227,12 +188,8 @@ def _notes(
             f"Fresh questions ran out: {repeated:,} are asked again, with the same options about "
             "new pictures. More kinds or more words would avoid that."
         )
-    for fate, shared in (("Left out", True), ("Kept, but better replaced", False)):
-        if names := [word.name for word in stock.english_loans if word.shared == shared]:
-            notes.append(
-                f"{fate}: {quotes(names, 5)}. Each is spelt like English in some scripts only, "
-                "so knowing English would pass for a script gap."
-            )
+    notes += [note for _, note in loan_notes(stock)]
+    notes += [note for *_, note in unfilled_notes(stock.unfilled)]
     for kind in kinds:
         if left_out := stock.unaskable(kind):
             notes.append(

@@ -9,9 +9,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from scriptgap.errors import InputError
+from scriptgap.files import limits
 from scriptgap.files.rows import quotes
-from scriptgap.files.writing import write_text
+from scriptgap.files.writing import write_bytes, write_table, write_text
 from scriptgap.languages.folders import LANGUAGE_FILE
+from scriptgap.languages.records import Language
+from scriptgap.languages.transliterate.letters import LETTERS, TABLES, as_rows, read_letters
 
 BENCHMARK = "benchmark.json"
 RECORD = "generated.json"
@@ -35,6 +38,16 @@ def staging(out: Path) -> Iterator[Path]:
                 folder.rmdir()
 
 
+def bring_rules(source: Path, language: Language, staged: Path) -> None:
+    """A user's rules and tables travel with the benchmark, and are read from beside it."""
+    tables = [path for path in source.glob(f"{TABLES}/*.toml") if path.is_file()]
+    for path in (source / LANGUAGE_FILE, *tables):
+        write_bytes(staged / path.relative_to(source), limits.read_bytes(path))
+    if letters := read_letters(source, language):
+        heading, *rows = as_rows(letters, language.scripts)
+        write_table(staged / TABLES / f"{LETTERS}.csv", heading, rows, bom=True)
+
+
 def publish(staged: Path, out: Path, record: Mapping[str, Any]) -> bool:
     """Move the staged files into `out`, and say whether they replaced another benchmark.
 
@@ -52,16 +65,16 @@ def publish(staged: Path, out: Path, record: Mapping[str, Any]) -> bool:
         )
     for name in old.keys() - new.keys():
         (out / name).unlink()
-    (out / IMAGES).mkdir(exist_ok=True)
     # The benchmark goes last, so that it never names a picture that is not there yet.
     for name in sorted(new, key=lambda name: name == BENCHMARK):
+        (out / name).parent.mkdir(exist_ok=True)
         (staged / name).replace(out / name)
     write_text(out / RECORD, json.dumps({**record, "files": new}, indent=1) + "\n")
     return any(digest != new.get(name) for name, digest in old.items())
 
 
 def _names(folder: Path) -> list[str]:
-    patterns = (BENCHMARK, f"{IMAGES}/*", LANGUAGE_FILE)
+    patterns = (BENCHMARK, f"{IMAGES}/*", LANGUAGE_FILE, f"{TABLES}/*")
     paths = (path for pattern in patterns for path in folder.glob(pattern))
     return sorted(path.relative_to(folder).as_posix() for path in paths)
 

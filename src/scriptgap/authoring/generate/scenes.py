@@ -47,6 +47,10 @@ class Scene:
     sign: Sign | None = None
 
 
+def emoji_in(picture: str) -> list[str]:
+    return list(regex.findall(r"\X", picture.replace(" ", "")))
+
+
 class Arrangement:
     def __init__(self, rng: Random) -> None:
         self._background = "#" + bytes(rng.randint(245, 255) for _ in "rgb").hex()
@@ -58,7 +62,7 @@ class Arrangement:
 
     def alone(self, picture: str, colour: str | None = None) -> Scene:
         """One thing, or the few that stand for one festival."""
-        emoji = regex.findall(r"\X", picture.replace(" ", ""))
+        emoji = emoji_in(picture)
         if len(emoji) == 1:
             return self._scene([Sprite(emoji[0], _MIDDLE, _MIDDLE, 470, colour)])
         places = {

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from scriptgap.authoring.generate.english import leans_on_english
+from scriptgap.languages.filling import Filler, Unfilled
 from scriptgap.languages.lexicon import (
     COLOUR,
     NUMBER,
@@ -30,6 +31,10 @@ class Stock:
     pairs: Sequence[Pair]
     # Words that English gives away in some scripts. The shared concepts among them are left out.
     english_loans: Sequence[Word]
+    # The concepts and the templates that have no wording, and why some could not be given one.
+    blank_words: Sequence[Word]
+    blank_templates: Sequence[Template]
+    unfilled: Sequence[Unfilled]
 
     def asking(self, kind: str) -> list[Template]:
         return [template for template in self.templates if template.kind == kind]
@@ -39,7 +44,14 @@ class Stock:
 
     def things(self) -> list[Word]:
         """The drawn words that any kind may use."""
-        apart = {COLOUR, NUMBER, SIGN, *(template.about for template in self.asking("culture"))}
+        # A birthday's tokens are no thing, even while its question is left blank.
+        templates = (*self.templates, *self.blank_templates)
+        apart = {
+            COLOUR,
+            NUMBER,
+            SIGN,
+            *(each.about for each in templates if each.kind == "culture"),
+        }
         return [word for word in self.words if word.picture and word.class_ not in apart]
 
     def objects(self) -> list[Word]:
@@ -59,7 +71,7 @@ class Stock:
         ]
 
     def questions(self, kind: str) -> Iterator[tuple[Template, Word, Text]]:
-        for word in self._subjects(kind):
+        for word in self.subjects(kind):
             for template in self.asking(kind):
                 if question := template.fill(word):
                     yield template, word, question
@@ -67,22 +79,28 @@ class Stock:
     def unaskable(self, kind: str) -> list[Word]:
         """The words that are meant for this kind, but fit none of its templates."""
         asked = {word for _, word, _ in self.questions(kind)}
-        return [word for word in self._subjects(kind) if word not in asked]
+        return [word for word in self.subjects(kind) if word not in asked]
 
-    def _subjects(self, kind: str) -> list[Word]:
+    def subjects(self, kind: str) -> list[Word]:
         return [word for word in self.things() if ROLES.get(kind) in word.roles]
 
 
 def load_stock(folder: Path, language: Language, own: Path | None = None) -> Stock:
     """The stock of a language folder, with a user's table or folder of words laid over it."""
-    words = load_words(folder, language, own)
+    filler = Filler(folder, language)
+    words = {name: filler.word(word) for name, word in load_words(folder, language, own).items()}
+    templates = list(map(filler.template, load_templates(folder, language)))
+    blank = [word for word in words.values() if not word.is_worded]
     loans = [word for word in words.values() if leans_on_english(word)]
     # A user's own thing, such as Diwali, may have no other name in English, and is theirs to drop.
     words |= {word.concept: word.unworded() for word in loans if word.shared}
     return Stock(
         scripts=list(language.scripts),
         words=[word for word in words.values() if word.is_worded],
-        templates=load_templates(folder, language),
+        templates=[template for template in templates if template.is_worded],
         pairs=load_pairs(words),
         english_loans=loans,
+        blank_words=blank,
+        blank_templates=[template for template in templates if not template.is_worded],
+        unfilled=filler.unfilled,
     )

@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -41,6 +41,7 @@ from scriptgap.languages.transliterate.frequencies import (
     corpus_counts,
     words_in,
 )
+from scriptgap.languages.transliterate.letters import TABLES, Letter, read_letters, table_between
 from scriptgap.languages.transliterate.rules import Respell, read_toml
 from scriptgap.languages.transliterate.tables import (
     Converter,
@@ -48,8 +49,6 @@ from scriptgap.languages.transliterate.tables import (
     chained,
     load_converter,
 )
-
-_TABLES = "transliterate"
 
 # The script that a table reads, and the one that it writes.
 _Step = tuple[str, str]
@@ -100,7 +99,20 @@ class Direction:
         return self._converter(self.steps, None if corpus is None else user_path(corpus))
 
     def _table(self, step: _Step) -> Path:
-        return self.folder / _TABLES / f"{step[0]}-{step[1]}.toml"
+        return self.folder / TABLES / f"{step[0]}-{step[1]}.toml"
+
+    @cached_property
+    def _letters(self) -> list[Letter]:
+        return read_letters(self.folder, self.language)
+
+    def _has_table(self, step: _Step) -> bool:
+        return self._table(step).is_file() or bool(table_between(self._letters, *step))
+
+    def _read(self, step: _Step) -> SpellingTable:
+        """A file of rules for this very step wins over the letter table."""
+        path = self._table(step)
+        by_letters = None if path.is_file() else table_between(self._letters, *step)
+        return by_letters or read_toml(path, SpellingTable)
 
     def _steps(self, source: str, target: str) -> list[_Step]:
         routes, reached = [[source]], {source}
@@ -108,13 +120,13 @@ class Direction:
             if route[-1] == target:
                 return list(pairwise(route))
             for name in self.language.scripts:
-                if name not in reached and self._table((route[-1], name)).is_file():
+                if name not in reached and self._has_table((route[-1], name)):
                     reached.add(name)
                     routes.append([*route, name])
         return []
 
     def _guesses(self, steps: Sequence[_Step]) -> bool:
-        return any(read_toml(self._table(step), SpellingTable).guess for step in steps)
+        return any(self._read(step).guess for step in steps)
 
     def _converter(self, steps: Sequence[_Step], corpus: Path | None = None) -> Converter:
         return chained([self._step_converter(step, corpus) for step in steps])
@@ -124,6 +136,7 @@ class Direction:
         if corpus is None and path in _BUNDLED:
             return _BUNDLED[path]
         converter = load_converter(
+            self._read(step),
             path,
             casing_of(self.language),
             word_lists=partial(self._word_lists, step[1], corpus),
@@ -144,7 +157,7 @@ class Direction:
 
     def _word_lists(self, script: str, corpus: Path | None) -> list[WordList]:
         """The lists that the folder names and the user's corpus, all written in `script`."""
-        path = self.folder / _TABLES / FREQUENCIES_FILE
+        path = self.folder / TABLES / FREQUENCIES_FILE
         ways = self._spelt_by_rule(script)
         lists = []
         for source in read_toml(path, Sources).lists if path.is_file() else ():
@@ -181,12 +194,14 @@ class Direction:
         return found
 
     def _reasons(self) -> dict[str, str]:
-        listed = self.folder / _TABLES / "refused.toml"
+        listed = self.folder / TABLES / "refused.toml"
         return read_toml(listed, RootModel[dict[str, str]]).root if listed.is_file() else {}
 
     def _refusal(self) -> str:
         table = self._table((self.source, self.target))
-        reason = self._reasons().get(self.source, f"there is no rule table {table}")
+        reason = self._reasons().get(
+            self.source, f"there is no rule table {table}, nor a letter table"
+        )
         possible = ", ".join(
             f"{source} to {target}"
             for source in self.language.scripts

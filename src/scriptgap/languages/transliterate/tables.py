@@ -15,7 +15,7 @@ from scriptgap.languages.text import composed
 from scriptgap.languages.transliterate.frequencies import WordList
 from scriptgap.languages.transliterate.guessing import Guess, Guesser
 from scriptgap.languages.transliterate.lexicon import LEXICONS, loan_speller
-from scriptgap.languages.transliterate.rules import Respell, RuleTable, opencc, read_toml
+from scriptgap.languages.transliterate.rules import Respell, RuleTable, opencc
 
 _CACHED_WORDS = 1 << 17
 # What no script respells.
@@ -78,6 +78,8 @@ class Converter:
     exact: bool
     # The name of the general romaniser that stands in for a table, if one does.
     romaniser: str = ""
+    # The letters and punctuation that its tables name.
+    known: str = ""
 
 
 def chained(converters: Sequence[Converter]) -> Converter:
@@ -90,17 +92,18 @@ def chained(converters: Sequence[Converter]) -> Converter:
         convert=through([each.convert for each in converters]),
         convert_fully=through([each.convert_fully for each in converters]),
         exact=all(each.exact for each in converters),
+        known="".join(each.known for each in converters),
     )
 
 
 def load_converter(
+    table: SpellingTable,
     path: Path,
     casing: Casing,
     word_lists: Callable[[], Sequence[WordList]],
     opposite: Callable[[], Respell],
 ) -> Converter:
     """A table as a converter. The two functions are called only if its guesses need them."""
-    table = read_toml(path, SpellingTable)
     if not (table.letters or table.library or table.guess):
         raise InputError(f"{path} has no [letters] table, so it would convert nothing.")
     if table.guess:
@@ -112,7 +115,8 @@ def load_converter(
     if table.fuller:
         changes = {"letters": table.letters | table.fuller.letters, "after": table.fuller.after}
         fully = _checked(table.model_copy(update=changes), path, casing)
-    return Converter(convert, fully, table.exact and not table.guess)
+    known = table.read_letters + "".join(pattern for pattern, _ in table.punctuation)
+    return Converter(convert, fully, exact=table.exact and not table.guess, known=known)
 
 
 def _checked(table: SpellingTable, path: Path, casing: Casing) -> Respell:
