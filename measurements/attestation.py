@@ -3,13 +3,14 @@
     python measurements/attestation.py LIST.tsv... [--missing]
 
 A list has a column for each script, headed by an ISO 15924 code (`Guru`) if the file's name
-holds the language's (`punjabi_...`), or else by a locale (`pa`, `pa-Arab`, `ur`).
+holds the language's (`punjabi_...`), or else by a locale (`pa`, `pa-Arab`, `ur`). A list with
+a column `count` says how often people spelt its first column's word as in its second.
 """
 
 import argparse
 import csv
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import regex
@@ -19,6 +20,7 @@ from scriptgap.languages.lexicon import load_words
 from scriptgap.languages.records import Language
 from scriptgap.languages.registry import language_folder
 from scriptgap.languages.templates import load_templates
+from scriptgap.languages.wording_tables import Text
 
 # The tag that a heading stands for when it is none itself.
 LOCALES = {
@@ -73,6 +75,40 @@ def unattested(texts: list[str], listed: set[str], spaced: bool) -> list[str]:
     return [text for text in texts if not all(word in haystack for word in tokens(text))]
 
 
+def rarer_spellings(path: Path, language: Language, texts: list[Text]) -> dict[str, bool]:
+    """For each spelling whose word the list counts, whether people write another one more."""
+    with path.open(encoding="utf-8", newline="") as file:
+        headings, *rows = csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+    native, typed = (script_of(heading, path, language) for heading in headings[:2])
+    if headings[2:] != ["count"] or not (native and typed):
+        return {}
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for word, spelling, count in rows:
+        counts[" ".join(tokens(word))][spelling] += int(count)
+    return {
+        spelling: counts[word][spelling] < max(counts[word].values())
+        for text in texts
+        if len(tokens(text[native])) == len(tokens(text[typed]))
+        for word, spelling in zip(tokens(text[native]), tokens(text[typed]), strict=True)
+        if word in counts
+    }
+
+
+def print_commonest(paths: list[Path], missing: bool) -> None:
+    print("\n| Language | Counted spellings that are the commonest |\n|---|---|")
+    for language in bundled_languages():
+        folder = language_folder(language.code)
+        words = load_words(folder, language).values()
+        texts = [text for word in words for text in word.forms.values() if len(text) > 1]
+        texts += [template.text for template in load_templates(folder, language)]
+        for path in paths:
+            if is_rarer := rarer_spellings(path, language, texts):
+                rarer = [spelling for spelling in is_rarer if is_rarer[spelling]]
+                print(f"| `{language.code}` | {share(list(is_rarer), rarer)} |")
+                if missing:
+                    print(", ".join(rarer))
+
+
 def share(texts: list[str], missing: list[str]) -> str:
     found = len(texts) - len(missing)
     return f"{found} of {len(texts)} ({found / len(texts):.0%})"
@@ -103,6 +139,7 @@ def main() -> None:
             )
             if arguments.missing:
                 print(", ".join(missing))
+    print_commonest(arguments.lists, arguments.missing)
 
 
 if __name__ == "__main__":

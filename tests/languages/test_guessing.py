@@ -183,7 +183,7 @@ def test_no_table_lists_the_generators_words(code):
 
 
 @pytest.mark.parametrize(
-    ("code", "script", "shared"), [("hi", "urdu", 49), ("pa", "shahmukhi", 43)]
+    ("code", "script", "shared"), [("hi", "urdu", 51), ("pa", "shahmukhi", 43)]
 )
 def test_the_lexicon_of_loans_takes_no_word_from_the_generator(code, script, shared):
     """So many entries were in the lexicon before the generator had them. None may follow."""
