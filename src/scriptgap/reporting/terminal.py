@@ -1,5 +1,6 @@
 """A result on the terminal, within 80 columns."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rich import box
@@ -8,6 +9,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from scriptgap.analysis.records import Evaluation
+from scriptgap.benchmarks.caveats import wording_warnings
 from scriptgap.display.blocks import Table, TableCell
 from scriptgap.display.text import Number, counted, listed, points
 from scriptgap.experiments.registry import EXPERIMENTS
@@ -55,10 +57,19 @@ def print_result(result: Result) -> None:
         _print_table(console, remedies, intervals=())
     if ranking.overview:
         _say(console, f"\n{overview_headline(ranking.overview)}", "bold")
-    for note in ranking.notes if in_full else result.notes:
+    for note in ranking.notes if in_full else (*_doubtful_wordings(runs), *result.notes):
         _say(console, note, lead="Note: ")
     if result.report is not None:
         _print_whole(console, "\n" * (len(runs) > 1) + f"Report: {result.report}")
+
+
+def _doubtful_wordings(runs: Sequence[Evaluation]) -> Iterable[str]:
+    """What the verdicts would say of each benchmark's wordings, where they are not printed."""
+    return dict.fromkeys(
+        f"{run.benchmark.name}: {warning}"
+        for run in runs
+        for warning in wording_warnings(run.benchmark.items)
+    )
 
 
 def print_study_estimate(estimate: StudyEstimate) -> None:

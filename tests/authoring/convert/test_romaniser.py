@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support.cli import cli
 from support.languages import write_kazakh
+from support.servers import serve
 
 import scriptgap
 from scriptgap.benchmarks.loading import load_benchmark
@@ -57,7 +58,12 @@ def test_every_result_says_so_even_after_the_benchmark_is_saved_as_a_table():
     result = scriptgap.run("two.xlsx", First(), out="run")
     scriptgap.review_sheet("two.xlsx", "sheet.csv")
     cli("report", "run", "--out", "paper")
+    with serve() as server:
+        model = f'{{ model = "openai/any", base_url = "{server.url}" }}'
+        Path("study.toml").write_text(f'benchmarks = ["two.xlsx"]\nmodels = [{model}]', "utf-8")
+        studied = cli("study", "study.toml", "--out", "study")
     outputs = [
+        studied.stdout,
         converted.stdout,
         cli("audit", "two.xlsx").stdout,
         cli("audit", "two.xlsx", "--json").stdout,
