@@ -1,6 +1,7 @@
 """A model's finding: what its `gap` experiment shows, in one word (see docs/metrics.md)."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from scriptgap.analysis.metrics import DOUBTFUL, Shares, doubtful_shares, likeliest_doubt
@@ -64,10 +65,7 @@ def find(figures: Figures) -> Finding:
     widest = shown[0] if name == "category_gap" else gap
     if not widest.value or name == "at_chance":
         return finding
-
-    def accuracy(script: str) -> float:
-        return figures.value("gap", "accuracy", script, category=widest.category) or 0.0
-
+    accuracy = partial(figures.accuracy, category=widest.category)
     ranked, strongest = sorted(figures.scripts, key=accuracy), max(figures.scripts, key=accuracy)
     behind = [
         script

@@ -206,13 +206,13 @@ def _explained(
 
 
 def _only(wanted: Collection[_Key], rows: Iterable[Measurement]) -> dict[_Key, Measurement]:
-    """Stop measuring once these are found: what follows them can be slow."""
+    """The wanted rows. `rows` is measured lazily, so it is read no further than the last."""
     found = ((_key(row), row) for row in rows if _key(row) in wanted)
     return dict(islice(found, len(wanted)))
 
 
 def _effect(row: Measurement | None, like: Measurement | None) -> float:
-    """A range has no sign, so it is taken between the columns that are `like`'s two ends."""
+    """The signed effect. For a gap, it is between the best and the worst script of `like`."""
     if row is None or like is None or row.statistic.value is None:
         return 0.0
     if means := row.statistic.means:

@@ -77,11 +77,11 @@ class _Words:
 
     def gap(self) -> Iterator[str]:
         gap, figures = self.row, self.figures
-        weakest = self._accuracy(self.finding.weakest)
+        weakest = figures.accuracy(self.finding.weakest)
         also = [
-            f"{figures.label(script)} ({percent(self._accuracy(script))})"
+            f"{figures.label(script)} ({percent(figures.accuracy(script))})"
             for script in self.finding.behind
-            if self._accuracy(script) != weakest
+            if figures.accuracy(script) != weakest
         ]
         too = f"; {listed(also)} {'is' if len(also) == 1 else 'are'} behind too" if also else ""
         yield (
@@ -218,7 +218,9 @@ class _Words:
         """The categories' gaps that the headline does not cover."""
         finding = self.finding
         rows = finding.category_gaps[finding.name == "category_gap" :]
-        rows = tuple(row for row in rows if self._weakest_in(row.category) not in finding.behind)
+        rows = tuple(
+            row for row in rows if self.figures.weakest(row.category) not in finding.behind
+        )
         for row in rows[:_MOST_CATEGORIES]:
             standing = self._standing(row.category)
             yield f"In {row.category} the gap is {points(row.value)}: {standing}."
@@ -263,12 +265,6 @@ class _Words:
                 f"{points(answered.value)} ({tested(answered)})."
             )
 
-    def _accuracy(self, script: str | None, category: str | None = None) -> float:
-        return self.figures.value("gap", "accuracy", script, category=category) or 0.0
-
-    def _weakest_in(self, category: str | None) -> str:
-        return min(self.figures.scripts, key=lambda script: self._accuracy(script, category))
-
     def _each(self, *outcomes: OutcomeName) -> str:
         shares = zip(
             self.figures.scripts, self.figures.scored.has(*outcomes).mean(axis=0), strict=True
@@ -279,7 +275,7 @@ class _Words:
 
     def _standing(self, category: str | None = None) -> str:
         accuracies = {
-            self.figures.label(s): self._accuracy(s, category) for s in self.figures.scripts
+            self.figures.label(s): self.figures.accuracy(s, category) for s in self.figures.scripts
         }
         low, high = min(accuracies.values()), max(accuracies.values())
         if low == high:

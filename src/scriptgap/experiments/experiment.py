@@ -47,7 +47,7 @@ class Experiment:
     asks: Callable[[Prompter, Sequence[Item]], Iterator[Ask]]
     # The conditions under which an item is asked, given the scripts; none if it is not asked.
     conditions: Callable[[Sequence[str], Item], Sequence[str | None]] = lambda *_: [None]
-    # The branch that a condition belongs to, where each is asked for and measured on its own.
+    # For an experiment whose parts are asked for and measured apart, a condition's part.
     branch: Callable[[str | None], str | None] = lambda _: None
     # Whether replies made elsewhere are complete with only some of its cells.
     may_be_partial: bool = False

@@ -24,7 +24,7 @@ from scriptgap.stats.intervals import proportion
 from scriptgap.stats.paired import paired_ratio
 
 MIXED = "mixed"
-# With one set of examples, its luck would decide the result. With many, none could be cached.
+# A single set of examples could be a lucky one. With many sets, no prompt prefix would be cached.
 EXAMPLE_SETS = 3
 
 _TEMPLATES = {

@@ -47,6 +47,12 @@ class Figures:
         row = self.get(experiment, metric, script, **keys)
         return row.value if row else None
 
+    def accuracy(self, script: str | None, category: str | None = None) -> float:
+        return self.value("gap", "accuracy", script, category=category) or 0.0
+
+    def weakest(self, category: str | None = None) -> str:
+        return min(self.scripts, key=lambda script: self.accuracy(script, category))
+
     def in_each_script(
         self, experiment: str, metric: str, unit: NumberUnit = "percent", **keys: str | None
     ) -> list[Number]:

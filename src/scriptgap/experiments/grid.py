@@ -83,7 +83,7 @@ class Grid:
     experiment: str = "gap"
     # Whether replies that name no option count as missing. See `answered`.
     answers_only: bool = False
-    # For a remedy's cell, of how many pivots it has the best. 0 if it is the `gap` cell unchanged.
+    # For a remedy's cell, how many pivots the best was picked from; 0 if it only repeats `gap`.
     choices: Mapping[Cell, int] = field(default_factory=dict)
     # Which items are in each subset. See `subsets.py`.
     subsets: Mapping[str, NDArray[np.bool_]] = field(default_factory=dict)
@@ -107,7 +107,7 @@ class Grid:
     def paired(self, cells: Sequence[Cell]) -> Paired:
         """The items with a reply in every cell: a missing one takes its item out of all.
 
-        It takes out the variants of its sign too, each of which favours its own script.
+        The same sign in other scripts goes too: each favours its script, so only all are fair.
         """
         return self._table(cells, CODES["error"])
 
@@ -142,7 +142,7 @@ class Grid:
     ) -> tuple[NDArray[np.bool_], NDArray[np.bool_], Units]:
         """The right answers in two of the table's cells, and their units."""
         if self.answers_only:
-            # A third cell's missing answers say nothing against these two.
+            # Pair just these two, so that an item is not lost to a third cell's missing answer.
             table = self.paired([first, second])
         ours, theirs = (table.correct[:, table.cells.index(cell)] for cell in (first, second))
         return ours, theirs, table.units

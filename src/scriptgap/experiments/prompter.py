@@ -30,7 +30,7 @@ class Prompter:
         templates: Mapping[str, PromptTemplate],
         kept: Draws | None = None,
     ) -> None:
-        # What an earlier plan drew, which goes before the seed; and what this one has drawn.
+        # Orders and examples are taken from `kept` if it has them, and all are noted in `drawn`.
         self.kept = kept or Draws()
         self.drawn = Draws()
         self.benchmark = benchmark
@@ -45,7 +45,7 @@ class Prompter:
         return sorted(things, key=lambda thing: hashlib.sha256(f"{seed}{thing}".encode()).digest())
 
     def option_order(self, item: Item) -> tuple[int, ...]:
-        """The same for all items of a unit, so that ignoring the picture scores exactly chance."""
+        """A unit's items share one order, so that a model that ignores pictures is at chance."""
         count, unit = item.option_count, self.unit_of[item.id]
         if not self.settings.rules.shuffles_options:
             return tuple(range(count))

@@ -53,11 +53,6 @@ def changes(figures: Figures, trial: Trial, scripts: tuple[str, ...]) -> str:
     )
 
 
-def weakest_script(figures: Figures) -> str:
-    """The script with the lowest accuracy before any remedy."""
-    return min(figures.scripts, key=lambda s: figures.value("gap", "accuracy", s) or 0.0)
-
-
 def gain_of(figures: Figures, trial: Trial, script: str) -> Metric | None:
     return figures.get("remedy", "remedy_gain", script, condition=trial.remedy)
 
@@ -112,7 +107,7 @@ def _what_is_left(figures: Figures, trial: Trial) -> Iterator[str]:
     rest = f"a gap of {as_number(left, 'points')}"
     rest += f", still beyond chance ({p_value(left.p_holm)})" * is_shown(left)
     has_gap = is_shown(figures.get("gap", "gap"))
-    weakest = weakest_script(figures)
+    weakest = figures.weakest()
     if has_gap and weakest not in trial.helped:
         yield (
             f"It is not shown to help {figures.label(weakest)}, the weakest script, "

@@ -31,19 +31,13 @@ from scriptgap.reporting.sections.why import main_cause, why_section
 
 
 @dataclass(frozen=True)
-class KeyFigure:
-    label: str
-    value: str
-    context: str
-
-
-@dataclass(frozen=True)
 class Part:
     """One model's share of a report."""
 
     run: Evaluation
     subject: str
-    key_figures: list[KeyFigure]
+    # By label, each figure with the words that go under it.
+    key_figures: dict[str, tuple[str, str]]
     evidence: Link | None
     notes: Sequence[str]
     sections: list[Section]
@@ -144,28 +138,25 @@ def _experiment_section(run: Evaluation, name: str) -> Section | None:
     return Section(name, experiment.title, [" ".join(experiment_sentences(run, [name])), *blocks])
 
 
-def _key_figures(run: Evaluation) -> list[KeyFigure]:
+def _key_figures(run: Evaluation) -> dict[str, tuple[str, str]]:
     gap, scr = run.get("gap", "gap"), run.get("gap", "scr")
     if gap is None or scr is None:
-        return []
+        return {}
     fair = points(run.value("gap", "gap_if_fair"))
     independent = percent(run.value("gap", "scr_if_independent"))
     counting = " (the study's way)" if run.counts_failures else ""
-    return [
-        KeyFigure(
-            label=f"Gap, best script minus worst{counting}",
-            value=points(gap.value),
-            context=f"95% interval {as_number(gap, 'points').interval}, {tested(gap)}. "
+    return {
+        f"Gap, best script minus worst{counting}": (
+            points(gap.value),
+            f"95% interval {as_number(gap, 'points').interval}, {tested(gap)}. "
             f"A fair model would show {fair}.",
         ),
-        KeyFigure(
-            label=f"SCR, right in every script{counting}",
-            value=percent(scr.value),
-            context=f"95% interval {as_number(scr).interval}. Independent errors would give "
-            f"{independent}.",
+        f"SCR, right in every script{counting}": (
+            percent(scr.value),
+            f"95% interval {as_number(scr).interval}. Independent errors would give {independent}.",
         ),
-        KeyFigure("Smallest gap it could find", *_reach(run)),
-    ]
+        "Smallest gap it could find": _reach(run),
+    }
 
 
 def _reach(run: Evaluation) -> tuple[str, str]:

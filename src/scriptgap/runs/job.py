@@ -47,7 +47,7 @@ class Job:
     progress: bool = False
     # What a study calls this run, since its runs speak at once.
     label: str | None = None
-    # Whether a named experiment that cannot run is skipped, as under `all`.
+    # Whether to skip a named experiment that cannot run, and not refuse the job.
     skips: bool = False
     max_cost: float | None = None
     price: Price | None = None

@@ -25,7 +25,7 @@ from scriptgap.runs.outdated import outdated
 from scriptgap.runs.plan import KEPT_DRAWS, Entry, Plan
 from scriptgap.runs.store import Store, to_json
 
-# What a command asks for or leaves out as one: an experiment, and for `remedy` one of the remedies.
+# An experiment's name and, for `remedy`, the remedy's. A command asks for whole branches.
 _Branch = tuple[str, str | None]
 
 
@@ -106,7 +106,7 @@ def _plan_with_best_draws(
 
 
 def _drawn_again(plan: Plan) -> Draws:
-    """The draws of a plan that was stored without them, as far as its own items tell."""
+    """Draw again, from its seed, for a plan that was stored without its draws."""
     items = tuple(
         replace(item, image_path=Path(plan.pictures[item.id])) if item.id in plan.pictures else item
         for item in plan.benchmark.items
@@ -288,7 +288,7 @@ def _request(
         script=shown.script if shown and options != own.options else ask.script,
         captions=ask.captions,
     )
-    # Stored runs resume by this text. A change to its layout would ask everything again.
+    # The key is this text's hash, so a change to its layout would ask stored runs all over again.
     body = to_json(
         {
             "model": model,

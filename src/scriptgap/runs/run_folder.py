@@ -77,7 +77,7 @@ def reading(place: Path) -> Iterator[Store]:
         # Reading never changes a run, so an older format is migrated in a temporary copy.
         with closing(sqlite3.connect("", isolation_level=None)) as copy:
             with connection:
-                # The lock is taken first, since a backup would wait for it deaf to Ctrl-C.
+                # Take the lock first: `backup` would wait for it without hearing Ctrl-C.
                 connection.execute("BEGIN")
                 _format_of(connection, path)
                 connection.backup(copy)
@@ -119,7 +119,7 @@ def writing(folder: Path) -> Iterator[Store]:
         try:
             yield Store(connection, path)
         finally:
-            # This only removes an empty file, and is not worth a wait.
+            # Removes the empty journal. A plain cursor does not wait if the file is locked.
             with suppress(sqlite3.OperationalError):
                 connection.cursor().execute("PRAGMA journal_mode = DELETE")
 

@@ -55,7 +55,7 @@ def carry_out(
         try:
             collect(model, store, tariff, budgets, interrupted)
         except (RunStopped, KeyboardInterrupt) as stop:
-            # The folder's figures may stand as this command's only if the plan is the same.
+            # The stored figures are reported only if they are of this command's plan.
             if (stored := store.plan()) is None or list(stored.entries) != list(work.plan.entries):
                 raise
             return _ended_early(stop, store, who)
@@ -142,7 +142,7 @@ def _results(
     if decoding.first:
         requests = [replace(request, sent_before=decoding.first) for request in requests]
     by_key = {request.key: request for request in requests}
-    # An adapter should end its threads now, and not when it is collected.
+    # Closed at once, or the adapter's threads would run on until garbage collection.
     with closing(_answers(answer, requests, spending)) as results:
         for result in results:
             checked = _checked(result, by_key, model)
@@ -164,7 +164,7 @@ def _answers(
 
 
 def _require_same_model(result: Reply | Failure, main: str | None, spec: str) -> str | None:
-    """Returns the run's model, which is that of its first reply."""
+    """Stop if another model answers than `main`, which gave the first reply. Returns `main`."""
     # A batch is paid for, so all of it is stored. The analysis then keeps to one model.
     if isinstance(result, Failure) or result.batched or result.served_model in (None, main):
         return main

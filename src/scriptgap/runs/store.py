@@ -242,7 +242,7 @@ class Store:
             known = {digest for (digest,) in sql.execute("SELECT digest FROM pictures")}
             previews = ((p.digest, p.preview()) for p in set(pictures) if p.digest not in known)
             sql.executemany("INSERT INTO pictures VALUES (?, ?)", previews)
-            # A large import is written faster in the order of its index.
+            # SQLite inserts many rows faster when they come sorted by their key.
             self._add(sorted(results, key=attrgetter("key")))
         self._saved_plan = plan
 
@@ -276,7 +276,7 @@ class Store:
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
         with unwritable(self._path), self._sql:
-            # Readers are waited for here, and not halfway through.
+            # The lock is taken first, so that no reader can hold up a half-made write.
             self._sql.execute("BEGIN EXCLUSIVE")
             yield self._sql
 

@@ -2,7 +2,7 @@
 
 from scriptgap.analysis.records import Evaluation, Usage
 from scriptgap.benchmarks.items import CONTROL
-from scriptgap.display.blocks import Block, Section, Table
+from scriptgap.display.blocks import Section, Table
 from scriptgap.display.text import Number
 
 
@@ -35,10 +35,8 @@ def cost_section(run: Evaluation) -> Section | None:
             for row in usage
         ],
     )
-    blocks: list[Block] = [table]
-    if sentence := _dearest(run, [row for row in usage if row.script in run.scripts]):
-        blocks.insert(0, sentence)
-    return Section("cost", title, blocks=blocks)
+    dearest = _dearest(run, [row for row in usage if row.script in run.scripts])
+    return Section("cost", title, blocks=[dearest, table])
 
 
 def _each(row: Usage, total: float | None) -> float | None:

@@ -11,7 +11,7 @@ from scriptgap.display.links import Link, RunVerdict
 from scriptgap.display.text import Number, counted
 from scriptgap.experiments.figures import as_number
 from scriptgap.experiments.records import Metric
-from scriptgap.experiments.remedy import gain_of, named, weakest_script
+from scriptgap.experiments.remedy import gain_of, named
 from scriptgap.experiments.subsets import SUBSETS
 
 _FINDINGS: dict[FindingName, str] = {
@@ -117,7 +117,7 @@ def _with_remedy(each: Standing) -> list[TableCell]:
     run = each.run
     if (trial := next((trial for trial in run.trials if trial.recommended), None)) is None:
         return ["none", "", ""]
-    gain = as_number(gain_of(run, trial, weakest_script(run)), "change")
+    gain = as_number(gain_of(run, trial, run.weakest()), "change")
     left = as_number(run.get("remedy", "gap", condition=trial.remedy), "points")
     return [named(run, trial), gain, left]
 
