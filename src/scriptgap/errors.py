@@ -1,7 +1,10 @@
-"""The errors that users see as a message, never as a traceback."""
+"""The errors that users see as a message, never as a traceback, and the log of notices."""
 
+import logging
 from importlib import import_module
 from types import ModuleType
+
+log = logging.getLogger("scriptgap")
 
 
 class ScriptgapError(Exception):

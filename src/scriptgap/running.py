@@ -3,12 +3,11 @@
 It stands apart from `api.py` so that the first request need not wait for the report's modules.
 """
 
-import logging
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack, overload
 
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.models.protocol import Model
 from scriptgap.options import RunOptions
 from scriptgap.reporting.page_file import page_of, require_own_page
@@ -22,8 +21,6 @@ from scriptgap.runs.store import Store
 
 if TYPE_CHECKING:
     from scriptgap.reporting.result import Result
-
-log = logging.getLogger("scriptgap")
 
 
 class Interrupted(KeyboardInterrupt):

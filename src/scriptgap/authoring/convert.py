@@ -1,6 +1,5 @@
 """Add a script to a benchmark, so that any test becomes a script-swap test."""
 
-import logging
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +11,7 @@ from scriptgap.benchmarks.caveats import romanised_warnings, slip_warnings
 from scriptgap.benchmarks.items import Benchmark, Fault, Item, Wording
 from scriptgap.benchmarks.loading import language_source, read_benchmark
 from scriptgap.benchmarks.sources import find_source
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.files.paths import user_path
 from scriptgap.files.rows import quoted, quotes, refusal
 from scriptgap.languages.belonging import foreign_letters
@@ -30,8 +29,6 @@ from scriptgap.languages.registry import (
 from scriptgap.languages.transliterate.directions import Direction, find_direction
 from scriptgap.languages.transliterate.romaniser import main_script, may_have_table, romaniser
 from scriptgap.languages.transliterate.tables import Converter
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """The benchmark that `demo` asks: drawn once, and kept for as long as its run is."""
 
-import logging
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,7 +7,7 @@ from scriptgap.authoring.generate import generate
 from scriptgap.authoring.generate.folder import BENCHMARK
 from scriptgap.authoring.generate.kinds import VOCABULARY
 from scriptgap.benchmarks.loading import load_benchmark
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.files import limits
 from scriptgap.languages.folders import DATA, LANGUAGE_FILE
 from scriptgap.languages.registry import language_folder, load_language
@@ -16,8 +15,6 @@ from scriptgap.runs.run_folder import is_run
 
 _CHAT_ITEMS = 96
 _CHAT_KINDS = ("naming", "colour", "counting", "sign")
-
-log = logging.getLogger("scriptgap")
 
 
 def demo_benchmark(language: str | Path, run: Path, *, for_encoder: bool) -> Path:

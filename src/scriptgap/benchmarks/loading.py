@@ -1,6 +1,5 @@
 """Reading a benchmark: leniently for an audit, strictly for a run."""
 
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,7 +13,7 @@ from scriptgap.benchmarks.items import CONTROL, Benchmark, Fault, Item
 from scriptgap.benchmarks.layouts import read_entries
 from scriptgap.benchmarks.picture_paths import PictureFolders
 from scriptgap.benchmarks.sources import downloaded_split, find_source
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.files.rows import CellError, quoted, quotes, refusal
 from scriptgap.files.tables import read_table
 from scriptgap.files.text import with_names_decoded
@@ -32,8 +31,6 @@ from scriptgap.languages.registry import (
     ruled_out,
     same_language,
 )
-
-log = logging.getLogger(__name__)
 
 _DROP_ADVICE = "\nWith --drop-faulty, `run` and `import` leave faulty items out of every script."
 

@@ -1,7 +1,6 @@
 """The options and the printing that commands share."""
 
 import json
-import logging
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 from typer.core import TyperCommand, TyperOption
 
+from scriptgap.errors import log
 from scriptgap.experiments.names import EXPERIMENT_NAMES, REMEDY_NAMES
 from scriptgap.options import MatcherName, RunOptions
 
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 BAD_INPUT = 2
 INCOMPLETE = 3
-
-log = logging.getLogger("scriptgap")
 
 
 class Command(TyperCommand):

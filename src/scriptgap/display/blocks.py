@@ -98,11 +98,7 @@ class Chart(_Titled):
     def baseline_legend(self) -> str:
         """The baseline's name, with its value where that is the same on every line."""
         values = {str(point.baseline_number) for point in self.points if point.baseline is not None}
-        return (
-            f"{self.baseline_label}: {values.pop()}"
-            if len(values) == 1
-            else f"{self.baseline_label}"
-        )
+        return f"{self.baseline_label}" + (f": {values.pop()}" if len(values) == 1 else "")
 
     def ticks(self) -> list[float]:
         """Round values that span zero and everything drawn."""
@@ -120,17 +116,16 @@ class Chart(_Titled):
         return f"{round(tick * self.points[0].number.scale, 6):zg}"
 
     def table(self) -> Table:
-        rows: list[list[TableCell]] = [[point.label, point.number] for point in self.points]
-        columns = [self.subject, self.axis]
+        labels, numbers = [p.label for p in self.points], [p.number for p in self.points]
+        columns: list[tuple[str, Sequence[TableCell]]] = [
+            (self.subject, labels),
+            (self.axis, numbers),
+        ]
         if self.baseline_label:
-            columns.append(self.baseline_label)
-            for row, point in zip(rows, self.points, strict=True):
-                row.append(point.baseline_number)
-        if any(point.remark for point in self.points):
-            columns.append(self.remark_title)
-            for row, point in zip(rows, self.points, strict=True):
-                row.append("".join(point.remark))
-        return self._as_table(columns, rows)
+            columns.append((self.baseline_label, [point.baseline_number for point in self.points]))
+        if any(remarks := ["".join(point.remark) for point in self.points]):
+            columns.append((self.remark_title, remarks))
+        return self._as_table(**in_columns(*columns))
 
 
 @dataclass(frozen=True)

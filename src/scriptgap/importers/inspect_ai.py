@@ -1,13 +1,12 @@
 """Inspect's logs: `.eval` archives and `.json` files."""
 
-import logging
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
 
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.files.streams import json_archive, json_members
 from scriptgap.importers.samples import (
     LogFormat,
@@ -54,9 +53,7 @@ def _read(path: Path, metric: str | None) -> Iterator[Sample]:
     if not count:
         raise InputError(f"{path}: the log holds no samples. Run Inspect with --log-samples.")
     if set(about.get("config", {}).get("epochs_reducer") or ()) - {"mean"}:
-        logging.getLogger(__name__).warning(
-            "%s: Inspect did not take the mean of the epochs, and these figures do.", path
-        )
+        log.warning("%s: Inspect did not take the mean of the epochs, and these figures do.", path)
 
 
 def _parts(path: Path) -> Iterator[tuple[str, Any]]:

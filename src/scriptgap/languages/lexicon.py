@@ -4,7 +4,6 @@ Tables lie over one another: the concepts that all languages share, the language
 and a user's.
 """
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import regex
 
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.files.rows import CellError, column_name, names_in, quoted, quotes
 from scriptgap.files.tables import read_table
 from scriptgap.languages.folders import DATA
@@ -265,7 +264,7 @@ def _photos_in(folder: Path) -> tuple[Path, ...]:
     # Sorted as text, since paths compare differently on Windows.
     files = sorted((p for p in folder.iterdir() if not (p.name[0] == "." or p.is_dir())), key=str)
     if skipped := [path.name for path in files if path.suffix.lower() not in _PHOTO_SUFFIXES]:
-        logging.getLogger(__name__).warning(
+        log.warning(
             "%s: skipped %s. Save any photograph among them as JPEG or PNG.",
             folder,
             quotes(skipped, 5),

@@ -1,11 +1,10 @@
 """What the tables of words and of templates share: a column for each script."""
 
-import logging
 import unicodedata
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.files.rows import CellError, Row, column_name, quotes
 from scriptgap.files.tables import read_table
 from scriptgap.languages.records import Language
@@ -22,7 +21,6 @@ Text = Mapping[str, str]
 
 _SUFFIXES = (".tsv", ".csv", ".xlsx")
 _FAULTS_SHOWN = 20
-_log = logging.getLogger(__name__)
 
 
 class Draft(str):
@@ -69,7 +67,7 @@ def read_rows(
     refuse(place, faults)
     unknown = [name for name, script in scripts_by_column.items() if not script]
     if unread := [name for name in unknown if name not in (*columns, *_FOR_THE_EYE)]:
-        _log.warning("%s: these columns are not read: %s.", path, quotes(unread))
+        log.warning("%s: these columns are not read: %s.", path, quotes(unread))
 
 
 def refuse(path: Path | str, faults: list[str]) -> None:

@@ -1,7 +1,6 @@
 """What a paper needs: figures, tables and a methods paragraph."""
 
 import json
-import logging
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from scriptgap.display.blocks import Chart, Heatmap, Pairwise, Section, Table
 from scriptgap.display.names import told_apart
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.experiments.records import Metric
 from scriptgap.files.limits import read_bytes
 from scriptgap.files.paths import require_replaceable
@@ -37,8 +36,6 @@ _FOLDER_LETTERS = 60
 # The digest of each file that the last report wrote.
 _RECORD = "report-files.json"
 _SIGNATURE = re.compile(rb"Signature:\s+(\\texttt\{)?model:")
-
-log = logging.getLogger("scriptgap")
 
 
 def has_paper_files(folder: Path) -> bool:

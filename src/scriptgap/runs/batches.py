@@ -1,20 +1,17 @@
 """Batches that outlast a command. Their requests are paid for, so none may be asked again."""
 
-import logging
 import threading
 from collections.abc import Sequence
 from contextlib import closing
 
 from scriptgap.display.text import counted
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.models.batches import batching
 from scriptgap.models.protocol import Model
 from scriptgap.runs.budget import Budget, Tariff, spent_in
 from scriptgap.runs.job import Job
 from scriptgap.runs.planner import Work
 from scriptgap.runs.store import Store
-
-log = logging.getLogger("scriptgap")
 
 
 def must_collect_first(job: Job, work: Work, model: Model, store: Store, *, capped: bool) -> bool:

@@ -1,6 +1,5 @@
 """A connection to a run's file that waits for other programs, and names the cause of a failure."""
 
-import logging
 import shutil
 import sqlite3
 import time
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
-from scriptgap.errors import InputError, RunStopped
+from scriptgap.errors import InputError, RunStopped, log
 from scriptgap.files.limits import MEGABYTE
 
 # SQLite does not hear Ctrl-C while it waits, so it is left to wait only briefly at a time.
@@ -24,8 +23,6 @@ _DISK_FAULTS = (
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_PERM,
 )
-
-log = logging.getLogger("scriptgap")
 
 
 class _Patient(sqlite3.Connection):

@@ -1,7 +1,7 @@
 """What a run would ask and cost, with no model called and nothing written."""
 
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -46,17 +46,8 @@ def estimate(job: Job, model: Model, folder: Path) -> Estimate:
     missing = [request for request in work.missing if request.key not in submitted]
     requests = [request for request, _ in work.requests.values()]
     tokens = [estimate_tokens(model.name, request) for request in missing]
-    replies = (
-        Reply(
-            "",
-            "",
-            input_tokens=inputs,
-            output_tokens=outputs,
-            served_model=served,
-            batched=job.batch,
-        )
-        for inputs, outputs in tokens
-    )
+    kind = Reply("", "", served_model=served, batched=job.batch)
+    replies = (replace(kind, input_tokens=i, output_tokens=o) for i, o in tokens)
     causes = [outdated_note(work.outdated, len(tokens))] if work.outdated else []
     if waiting := len(work.missing) - len(missing):
         causes.append(f"{waiting:,} more requests are in batches that were submitted already.")

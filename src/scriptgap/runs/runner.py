@@ -1,6 +1,5 @@
 """Asking a model for the replies that a plan lacks."""
 
-import logging
 import math
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
@@ -10,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, get_args
 
-from scriptgap.errors import InputError, RunStopped
+from scriptgap.errors import InputError, RunStopped, log
 from scriptgap.files import limits
 from scriptgap.models.batches import batching
 from scriptgap.models.protocol import TOKEN_COUNTS, Failure, Model, Reply, Request, Setting, Stop
@@ -24,8 +23,6 @@ from scriptgap.runs.outdated import outdated_note
 from scriptgap.runs.planner import Work, plan_work
 from scriptgap.runs.progress import progress_bar
 from scriptgap.runs.store import Store
-
-log = logging.getLogger("scriptgap")
 
 _LONGEST_NAME = 200
 

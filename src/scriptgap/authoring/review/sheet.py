@@ -1,6 +1,5 @@
 """Write the sheet that raters fill in: a row for each item in each script."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from scriptgap.benchmarks.loading import load_benchmark
 from scriptgap.benchmarks.pictures import load_pictures
 from scriptgap.benchmarks.sampling import sample
 from scriptgap.benchmarks.writing import item_record
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.files.paths import user_path
 from scriptgap.files.writing import write_table
 
@@ -63,7 +62,7 @@ def review_sheet(
 
     pictures, faults = load_pictures(items, progress=True)
     for fault in faults:
-        logging.getLogger(__name__).warning(fault.message)
+        log.warning(fault.message)
     write_workbook(out, columns, rows, loaded.language, pictures)
     return out
 

@@ -1,6 +1,5 @@
 """Find the tables that lead from one script to another, or say why there are none."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from pydantic import RootModel
 
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.files import limits
 from scriptgap.files.paths import user_path
 from scriptgap.languages.casing import casing_of
@@ -93,7 +92,7 @@ class Direction:
         if not self.steps:
             raise InputError(self._refusal())
         if corpus is not None and not self.needs_guessing:
-            logging.getLogger(__name__).warning(
+            log.warning(
                 "The corpus is not used: %s to %s goes by rules alone.", self.source, self.target
             )
         return self._converter(self.steps, None if corpus is None else user_path(corpus))

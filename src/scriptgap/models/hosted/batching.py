@@ -4,7 +4,6 @@ A batch is recorded before it is submitted, again with its id, and forgotten onl
 are stored. A record without an id is looked for at the provider before its requests go out again.
 """
 
-import logging
 import threading
 import time
 import uuid
@@ -14,7 +13,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from scriptgap.errors import RunStopped
+from scriptgap.errors import RunStopped, log
 from scriptgap.models.batches import Batch, Ledger, Line, Wasted
 from scriptgap.models.hosted.batch_api import BatchApi, BatchState, Encoded, NotFound
 from scriptgap.models.hosted.caller import Caller
@@ -35,7 +34,6 @@ LISTING_BYTES_A_SECOND = 2_000_000
 KEPT_SECONDS = 29 * 86_400
 STATUS_SECONDS = 60.0
 
-log = logging.getLogger(__name__)
 # A study's runs take turns, so that only one file is in memory.
 _uploading = threading.Lock()
 
@@ -51,23 +49,17 @@ class _Open:
     failed_looks: int = 0
 
 
+@dataclass
 class Batching:
     """One pass over some requests, and over the batches that earlier commands left."""
 
-    def __init__(
-        self,
-        caller: Caller,
-        api: BatchApi,
-        ledger: Ledger,
-        *,
-        retries: int,
-        interrupted: threading.Event,
-    ) -> None:
-        self._caller = caller
-        self._api = api
-        self._ledger = ledger
-        self._retries = retries
-        self._interrupted = interrupted
+    caller: Caller
+    api: BatchApi
+    ledger: Ledger
+    retries: int
+    interrupted: threading.Event
+
+    def __post_init__(self) -> None:
         self._requests: dict[str, Request] = {}
         # Each entry is one item's requests.
         self._queue: deque[list[Request]] = deque()
@@ -75,7 +67,7 @@ class Batching:
         self._tries: Counter[str] = Counter()
         # Both fall when the provider's queue is full.
         self._most_open = float("inf")
-        self._most_lines = api.most_lines
+        self._most_lines = self.api.most_lines
         self._refused_alone = False
         self._wait = FIRST_POLL
         # Why no more may be submitted.
@@ -110,8 +102,8 @@ class Batching:
             with _uploading:
                 requests, lines = self._pack()
                 with _well_formed():
-                    batch = self._record(requests, lines, self._api.prepare(lines))
-                    batch = replace(batch, id=self._api.submit(batch.mark, lines))
+                    batch = self._record(requests, lines, self.api.prepare(lines))
+                    batch = replace(batch, id=self.api.submit(batch.mark, lines))
         except CallFailed as failure:
             # Only a refusal shows that no batch was made. After any other fault it is looked for.
             if batch is None or failure.kind not in (FailureKind.TRANSIENT, FailureKind.TIMEOUT):
@@ -120,7 +112,7 @@ class Batching:
                 yield from self._refused([request.key for request in requests], failure)
                 return
         else:
-            self._ledger.save_batch(batch)
+            self.ledger.save_batch(batch)
             log.info("Submitted batch %s, with %s requests.", batch.id, f"{len(requests):,}")
         self._open[batch.name] = _Open(batch=batch, since=time.monotonic())
         self._wait = FIRST_POLL
@@ -132,12 +124,12 @@ class Batching:
         size = 0
         while self._queue:
             item = self._queue[0]
-            encoded = [self._api.encode(each, self._caller.settings(each)) for each in item]
+            encoded = [self.api.encode(each, self.caller.settings(each)) for each in item]
             size += _size(encoded)
-            if lines and (size > self._api.most_bytes or len(lines) + len(item) > self._most_lines):
+            if lines and (size > self.api.most_bytes or len(lines) + len(item) > self._most_lines):
                 break
             self._queue.popleft()
-            if size > self._api.most_bytes and len(item) > 1:
+            if size > self.api.most_bytes and len(item) > 1:
                 self._queue.extendleft((item[len(item) // 2 :], item[: len(item) // 2]))
                 size = 0
                 continue
@@ -146,26 +138,26 @@ class Batching:
         return requests, lines
 
     def _record(self, requests: Sequence[Request], lines: Sequence[Encoded], mark: str) -> Batch:
-        endpoint = self._caller.endpoint
+        endpoint = self.caller.endpoint
         batch = Batch(
             name=uuid.uuid4().hex,
-            model=self._caller.name,
+            model=self.caller.name,
             endpoint=endpoint.public if endpoint.custom else None,
             mark=mark,
             lines={request.key: self._line(request) for request in requests},
             size=_size(lines),
             recorded=time.time(),
         )
-        self._ledger.save_batch(batch)
+        self.ledger.save_batch(batch)
         return batch
 
     def _line(self, request: Request) -> Line:
-        sent = self._caller.settings(request)
+        sent = self.caller.settings(request)
         cap, _ = split_cap(sent)
         return Line(
             sent=sent,
             lacks_room=not request.exact_cap and cap == request.max_tokens,
-            most_tokens=(most_input_tokens(self._caller.name, request), cap),
+            most_tokens=(most_input_tokens(self.caller.name, request), cap),
         )
 
     def _refused(self, keys: Sequence[str], failure: CallFailed) -> _Results:
@@ -179,13 +171,13 @@ class Batching:
         elif failure.kind in RETRY_COST:
             yield from self._again(dict.fromkeys(keys, str(failure)))
         elif failure.kind is FailureKind.ADDRESS:
-            where = self._caller.endpoint.public
+            where = self.caller.endpoint.public
             self._halt = (
                 f"{where} takes no batch for this model ({failure}). Run without --batch, or in a "
                 "study give its entry batch = false."
             )
         else:
-            advice = self._caller.reason_to_stop(failure.kind) or "The batch was refused."
+            advice = self.caller.reason_to_stop(failure.kind) or "The batch was refused."
             self._halt = f"{advice} {failure}"
 
     def _make_room(self, keys: Sequence[str], cause: str, *, shrink: bool) -> _Results:
@@ -202,7 +194,7 @@ class Batching:
     def _again(self, causes: Mapping[str, str]) -> _Results:
         """Put these into the next batch, or fail them if they have had their tries."""
         self._tries.update(causes.keys())
-        again = {k for k in causes if k in self._requests and self._tries[k] <= self._retries}
+        again = {k for k in causes if k in self._requests and self._tries[k] <= self.retries}
         self._queue.extend(_by_item(each for key, each in self._requests.items() if key in again))
         yield from (Failure(key, cause) for key, cause in causes.items() if key not in again)
 
@@ -231,7 +223,7 @@ class Batching:
         batch = each.batch
         if (id := batch.id) is None:
             waited = time.monotonic() - each.since
-            found = self._api.find(batch.mark, batch.lines.keys())
+            found = self.api.find(batch.mark, batch.lines.keys())
             patience = LISTING_SECONDS + batch.size / LISTING_BYTES_A_SECOND
             if found is NotFound.ABSENT and waited >= patience:
                 each.state = BatchState(word="never created", ending="ran")
@@ -239,17 +231,17 @@ class Batching:
             if isinstance(found, NotFound):
                 return None
             id, each.batch = found, replace(batch, id=found)
-            self._ledger.save_batch(each.batch)
-        each.state = self._api.state(id)
+            self.ledger.save_batch(each.batch)
+        each.state = self.api.state(id)
         if each.state.ending is None:
             return None
-        return dict(line for file in each.state.files for line in self._api.results(file))
+        return dict(line for file in each.state.files for line in self.api.results(file))
 
     def _collect(
         self, batch: Batch, state: BatchState, results: Mapping[str, str | CallFailed]
     ) -> _Results:
         # An earlier command may have been killed while it stored these.
-        replied = self._ledger.replied()
+        replied = self.ledger.replied()
         keys = [key for key in batch.lines if key not in replied]
         cause = f"its batch ended without it ({state.word}). {state.cause}"
         lacking = CallFailed(FailureKind.TRANSIENT, cause)
@@ -261,14 +253,14 @@ class Batching:
         again = {}
         for key in keys:
             line = batch.lines[key]
-            result = self._caller.read(results.get(key, lacking))
+            result = self.caller.read(results.get(key, lacking))
             if isinstance(result, CallFailed):
                 if result.kind in RETRY_COST and state.ending == "ran":
                     again[key] = str(result)
                 else:
                     yield Failure(key, str(result))
                 continue
-            reply = replace(self._caller.as_reply(key, line.sent, result), batched=True)
+            reply = replace(self.caller.as_reply(key, line.sent, result), batched=True)
             if result.stop == "length" and line.lacks_room and result.shows_thinking:
                 # Not into the next batch: --max-cost has not allowed for a larger token cap.
                 why = "it was cut off while thinking, and needs to be given room"
@@ -278,17 +270,17 @@ class Batching:
         yield from self._again(again)
 
     def _forget(self, batch: Batch) -> None:
-        self._ledger.drop_batch(batch)
+        self.ledger.drop_batch(batch)
         # The file expires by itself, if this fails.
         with suppress(CallFailed), _well_formed():
-            self._api.discard(batch.mark)
+            self.api.discard(batch.mark)
 
     def _say_status(self) -> None:
         batches = self._open.values()
         words = Counter(each.state.word if each.state else "being looked for" for each in batches)
         done = sum(each.state.done for each in batches if each.state)
         status = (
-            f"Waiting for {self._caller.name}'s batches "
+            f"Waiting for {self.caller.name}'s batches "
             f"({', '.join(f'{count} {word}' for word, count in words.items())}): "
             f"{done:,} of {sum(len(each.batch.lines) for each in batches):,} requests are done."
         )
@@ -300,7 +292,7 @@ class Batching:
 
     def _pause(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        while not self._interrupted.is_set():
+        while not self.interrupted.is_set():
             if (left := deadline - time.monotonic()) <= 0:
                 return
             time.sleep(min(left, POLL_SECONDS))

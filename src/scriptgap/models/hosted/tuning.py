@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Mapping
 
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.models.protocol import Request, Setting, is_cap
 
 # Decoding settings, under the provider's own names.
@@ -58,8 +58,6 @@ _UNWANTED_FIELD = re.compile(
     r"(field|param|argument|propert|input|key)",
     re.I,
 )
-
-log = logging.getLogger(__name__)
 
 
 def thinks_by_default(model: str) -> bool:

@@ -1,18 +1,15 @@
 """The `hf/...` adapter: what identifies a local model, and which path serves it."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from importlib.util import find_spec
 from itertools import chain
 
-from scriptgap.errors import InputError, import_extra
+from scriptgap.errors import InputError, import_extra, log
 from scriptgap.models.local.checkpoint import Checkpoint, locate
 from scriptgap.models.local.room import ThinkingRoom
 from scriptgap.models.protocol import Failure, ModelSpec, Reply, Request, Setting, require_answer_by
 from scriptgap.options import AnswerBy
-
-log = logging.getLogger("scriptgap")
 
 DTYPES = ("bfloat16", "float16", "float32")
 

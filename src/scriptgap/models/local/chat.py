@@ -1,16 +1,14 @@
 """Messages as a model's prompt, and its tokens as a reply."""
 
-import logging
 import re
 from collections.abc import Sequence
 from typing import Any
 
 from jinja2 import TemplateError
 
+from scriptgap.errors import log
 from scriptgap.matching import opened_thought, shows_thinking
 from scriptgap.models.protocol import Message
-
-log = logging.getLogger("scriptgap")
 
 _PROBE = "PROBE7"
 _WORD_JOINER = "\u2060"

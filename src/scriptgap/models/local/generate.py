@@ -4,7 +4,6 @@ One at a time is `--plain`, the reference for the engine. Batches serve the mode
 engine cannot.
 """
 
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby, islice
@@ -12,12 +11,11 @@ from typing import Any
 
 import torch
 
+from scriptgap.errors import log
 from scriptgap.models.local import decoding
 from scriptgap.models.local.hardware import inference, is_out_of_memory, release_memory
 from scriptgap.models.local.loading import Loaded
 from scriptgap.models.protocol import Failure, Reply, Request
-
-log = logging.getLogger("scriptgap")
 
 # Requests are sorted within this many batches, so that a batch holds little padding.
 _BATCHES_SORTED = 4

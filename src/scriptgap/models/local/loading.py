@@ -11,14 +11,12 @@ from typing import Any
 import torch
 import transformers
 
-from scriptgap.errors import InputError, ScriptgapError
+from scriptgap.errors import InputError, ScriptgapError, log
 from scriptgap.models.local.chat import Chat
 from scriptgap.models.local.checkpoint import DUAL_ENCODERS, Checkpoint
 from scriptgap.models.local.hardware import choose_device, is_out_of_memory
 from scriptgap.models.local.lora import with_adapter
 from scriptgap.models.protocol import ModelSpec, Setting
-
-log = logging.getLogger("scriptgap")
 
 _TILING_SWITCHES = ("do_image_splitting", "do_split_image", "crop_to_patches", "do_pan_and_scan")
 

@@ -15,11 +15,9 @@ from ray._private import ray_constants, utils, worker
 from ray._private.node import Node
 from ray._private.state import available_resources_per_node
 
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.models.ray.placement import Machine
 from scriptgap.models.secrets import redact
-
-log = logging.getLogger("scriptgap")
 
 _CONNECT_SECONDS = 10
 

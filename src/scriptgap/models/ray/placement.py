@@ -1,13 +1,10 @@
 """How many workers a cluster gets, and what each reserves."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.models.protocol import ModelSpec
-
-log = logging.getLogger("scriptgap")
 
 # Beside a GPU, cores only prepare pictures.
 _CPUS_BESIDE_A_GPU = 4

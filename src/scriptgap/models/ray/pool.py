@@ -11,7 +11,7 @@ import ray
 from ray.core.generated.gcs_pb2 import ActorTableData  # type: ignore[attr-defined]
 from ray.exceptions import ActorUnavailableError, RayError, RayTaskError
 
-from scriptgap.errors import InputError, RunStopped, ScriptgapError
+from scriptgap.errors import InputError, RunStopped, ScriptgapError, log
 from scriptgap.models.protocol import Failure, Reply, Request
 from scriptgap.models.ray.placement import Placement
 from scriptgap.models.ray.tasks import Backlog, pack
@@ -19,8 +19,6 @@ from scriptgap.models.ray.worker import Delivery, Identity, Replica
 from scriptgap.models.secrets import redact
 from scriptgap.options import AnswerBy
 from scriptgap.version import __version__
-
-log = logging.getLogger("scriptgap")
 
 _RESTARTS = 20
 _TASK_RETRIES = 2

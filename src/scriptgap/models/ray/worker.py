@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from logging.handlers import BufferingHandler
 
-from scriptgap.errors import InputError, ScriptgapError
+from scriptgap.errors import InputError, ScriptgapError, log
 from scriptgap.models.protocol import (
     Failure,
     Model,
@@ -43,9 +43,8 @@ class Replica:
         self._spec = spec
         self._version = version
         self._notices = BufferingHandler(capacity=sys.maxsize)
-        logger = logging.getLogger("scriptgap")
-        logger.setLevel(logging.INFO)
-        logger.addHandler(self._notices)
+        log.setLevel(logging.INFO)
+        log.addHandler(self._notices)
 
     def identify(self) -> tuple[Identity, tuple[AnswerBy, ...]]:
         return identity_of(self._model), answers_by(self._model)

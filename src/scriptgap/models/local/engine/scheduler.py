@@ -1,12 +1,12 @@
 """The engine's loop: admit requests while there is room, run one pass, hand back what is done."""
 
-import logging
 from collections import deque
 from collections.abc import Generator, Iterator
 from itertools import islice
 
 import torch
 
+from scriptgap.errors import log
 from scriptgap.models.local import decoding
 from scriptgap.models.local.engine import attention
 from scriptgap.models.local.engine.active import ActiveRequest, Scoring, Writing
@@ -19,8 +19,6 @@ from scriptgap.models.local.engine.prompts import PromptBuilder
 from scriptgap.models.local.hardware import inference, is_out_of_memory, release_memory, spare_bytes
 from scriptgap.models.local.loading import Loaded
 from scriptgap.models.protocol import Failure, Reply, Request
-
-log = logging.getLogger("scriptgap")
 
 MOST_CACHED_TOKENS = 2**17
 _LOOKAHEAD = 32
