@@ -1,11 +1,10 @@
 """Write another project's benchmark in the native layout."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from scriptgap.authoring.saving import save_benchmark
+from scriptgap.authoring.saving import Saved, save_benchmark
 from scriptgap.benchmarks.caveats import translation_warnings
 from scriptgap.benchmarks.items import Fault
 from scriptgap.benchmarks.loading import without_faulty
@@ -17,17 +16,13 @@ from scriptgap.importers.sources import Files, given_files
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Imported:
-    path: Path
+class Imported(Saved):
     layout: str
     scripts: tuple[str, ...]
     items: int
     # The faults of the items that `drop_faulty` left out.
     left_out: tuple[Fault, ...]
     notes: tuple[str, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"path": str(self.path)}
 
 
 def import_benchmark(

@@ -5,9 +5,10 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from scriptgap.benchmarks.items import Benchmark, Item
 from scriptgap.benchmarks.loading import read_benchmark
@@ -16,6 +17,16 @@ from scriptgap.benchmarks.writing import write_benchmark
 from scriptgap.errors import InputError
 from scriptgap.files.paths import require_replaceable
 from scriptgap.files.tables import read_table
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    """What a command that wrote a benchmark returns."""
+
+    path: Path
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"path": str(self.path)}
 
 
 def save_benchmark(benchmark: Benchmark, out: Path) -> None:

@@ -98,7 +98,13 @@ class _ResultRows:
         else:
             self._compare(row, item_id, script)
         return ImportedReply(
-            model, experiment, condition, item_id, script, None if failed else text, "stop", verdict
+            model=model,
+            experiment=experiment,
+            condition=condition,
+            id=item_id,
+            script=script,
+            text=None if failed else text,
+            verdict=verdict,
         )
 
     def _script(self, row: Row, column: str) -> str:

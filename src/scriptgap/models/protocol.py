@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
+from itertools import groupby
 from typing import Literal, Protocol, Unpack, get_args
 
 from scriptgap.errors import InputError
@@ -103,6 +104,10 @@ class Model(Protocol):
     def name(self) -> str: ...
 
     def answer(self, requests: Iterable[Request]) -> Iterator[Reply | Failure]: ...
+
+
+def by_item(requests: Iterable[Request]) -> Iterator[list[Request]]:
+    return (list(item) for _, item in groupby(requests, lambda request: request.item))
 
 
 def answers_by(model: Model) -> tuple[AnswerBy, ...]:

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 
 from scriptgap.authoring.audit.records import warning
-from scriptgap.benchmarks.items import Benchmark, Fault, Item, by_unit
+from scriptgap.benchmarks.items import Benchmark, Fault, Item
 from scriptgap.files.rows import quoted
 
 _ADVICE = "Remove the repeats, or give them one group."
@@ -12,7 +12,7 @@ _ADVICE = "Remove the repeats, or give them one group."
 
 def duplicates(benchmark: Benchmark, digests: Mapping[str, str]) -> Iterator[Fault]:
     """`digests` are those of the pictures that could be read, by item id."""
-    units = {item.id: name for name, unit in by_unit(benchmark.items).items() for item in unit}
+    units = {item.id: name for name, unit in benchmark.units.items() for item in unit}
     reported: set[frozenset[str]] = set()
 
     def is_news(items: Sequence[Item], *, across_units: bool = True) -> bool:

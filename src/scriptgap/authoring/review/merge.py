@@ -1,15 +1,15 @@
 """Merge raters' corrections back into a benchmark, and settle no disagreement silently."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from scriptgap.authoring.audit.equivalence import equivalence
 from scriptgap.authoring.audit.tables import Tables, read_tables
 from scriptgap.authoring.review.ratings import CRITERIA, KEY, Rating, read_ratings
 from scriptgap.authoring.review.sheet import texts_of
-from scriptgap.authoring.saving import save_benchmark
+from scriptgap.authoring.saving import Saved, save_benchmark
 from scriptgap.benchmarks.answers import readings
 from scriptgap.benchmarks.checks import damage_in
 from scriptgap.benchmarks.entries import Written
@@ -36,8 +36,7 @@ class Reviewed:
 
 
 @dataclass(frozen=True, slots=True)
-class Merged:
-    path: Path
+class Merged(Saved):
     wordings: tuple[Reviewed, ...]
     drafts_left: int
     # Items that were not corrected, although one with the same text in their group was.
@@ -48,9 +47,6 @@ class Merged:
     @property
     def conflicts(self) -> tuple[Reviewed, ...]:
         return tuple(wording for wording in self.wordings if wording.status == "conflict")
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"path": str(self.path)}
 
 
 class _Conflict(Exception):

@@ -11,7 +11,6 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 from scriptgap.errors import RunStopped, log
 from scriptgap.models.batches import Batch, Ledger, Line, Wasted
@@ -21,7 +20,7 @@ from scriptgap.models.hosted.dispatch import LONGEST_REQUESTED_WAIT, POLL_SECOND
 from scriptgap.models.hosted.failures import CallFailed, FailureKind
 from scriptgap.models.hosted.tuning import split_cap
 from scriptgap.models.prices import most_input_tokens
-from scriptgap.models.protocol import Failure, Reply, Request
+from scriptgap.models.protocol import Failure, Reply, Request, by_item
 
 FIRST_POLL = 1.0
 LONGEST_POLL = 60.0
@@ -78,7 +77,7 @@ class Batching:
         self._requests = {request.key: request for request in requests}
         self._open = {each.name: _Open(batch=each, since=time.monotonic()) for each in earlier}
         out = {key for each in self._open.values() for key in each.batch.lines}
-        self._queue.extend(_by_item(request for request in requests if request.key not in out))
+        self._queue.extend(by_item(request for request in requests if request.key not in out))
         while True:
             while self._queue and not self._halt and len(self._open) < self._most_open:
                 self._pause(0)
@@ -183,7 +182,7 @@ class Batching:
     def _make_room(self, keys: Sequence[str], cause: str, *, shrink: bool) -> _Results:
         """Wait for the other batches, or if there are none, try a smaller one."""
         self._most_open = max(1, len(self._open))
-        items = _by_item(self._requests[key] for key in keys if key in self._requests)
+        items = list(by_item(self._requests[key] for key in keys if key in self._requests))
         if not self._open and (len(items) < 2 or not shrink):
             yield from self._again(dict.fromkeys(keys, cause))
             return
@@ -195,7 +194,7 @@ class Batching:
         """Put these into the next batch, or fail them if they have had their tries."""
         self._tries.update(causes.keys())
         again = {k for k in causes if k in self._requests and self._tries[k] <= self.retries}
-        self._queue.extend(_by_item(each for key, each in self._requests.items() if key in again))
+        self._queue.extend(by_item(each for key, each in self._requests.items() if key in again))
         yield from (Failure(key, cause) for key, cause in causes.items() if key not in again)
 
     def _look_at(self, each: _Open) -> _Results:
@@ -316,10 +315,6 @@ def _well_formed() -> Iterator[None]:
         yield
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise CallFailed(FailureKind.TRANSIENT, f"a malformed response: {error}") from None
-
-
-def _by_item(requests: Iterable[Request]) -> list[list[Request]]:
-    return [list(item) for _, item in groupby(requests, lambda request: request.item)]
 
 
 def _size(lines: Iterable[Encoded]) -> int:

@@ -2,14 +2,12 @@
 
 import pickle
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from itertools import groupby
 from math import ceil
-from operator import attrgetter
 
 from scriptgap.files.pictures import Picture
-from scriptgap.models.protocol import Request
+from scriptgap.models.protocol import Request, by_item
 
 _FEWEST_ITEMS = 4
 
@@ -18,7 +16,7 @@ class Backlog:
     """Whole items, read no further ahead than one task for each worker."""
 
     def __init__(self, requests: Iterable[Request], workers: int, task_requests: int) -> None:
-        self._unread = _items(requests)
+        self._unread = by_item(requests)
         self._items: deque[list[Request]] = deque()
         self._returned: set[str] = set()
         self._workers = workers
@@ -45,7 +43,7 @@ class Backlog:
         return [request for _ in range(count) for request in self._items.popleft()]
 
     def put_back(self, requests: Iterable[Request]) -> None:
-        self._items.extend(_items(requests))
+        self._items.extend(by_item(requests))
 
     def put_back_once(self, requests: Collection[Request]) -> list[Request]:
         """Give requests a second turn, and return those that have had it."""
@@ -53,10 +51,6 @@ class Backlog:
         spent = [each for each in requests if each.key in self._returned]
         self._returned.update(each.key for each in requests)
         return spent
-
-
-def _items(requests: Iterable[Request]) -> Iterator[list[Request]]:
-    return (list(item) for _, item in groupby(requests, attrgetter("item")))
 
 
 def pack(requests: Sequence[Request]) -> bytes:
