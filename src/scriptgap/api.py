@@ -1,6 +1,5 @@
 """The public functions, one for each command."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -27,7 +26,7 @@ from scriptgap.authoring.review import (
 from scriptgap.authoring.starter import LanguageCheck, NewLanguage, language_check, language_new
 from scriptgap.benchmarks.loading import load_benchmark
 from scriptgap.benchmarks.sampling import sample
-from scriptgap.errors import InputError, RunStopped, ScriptgapError
+from scriptgap.errors import InputError, RunStopped, ScriptgapError, log
 from scriptgap.experiments.records import Metric, Outcome, Settings
 from scriptgap.files.paths import user_path
 from scriptgap.files.pictures import Picture
@@ -100,8 +99,6 @@ __all__ = [
 ]
 
 DEMO_MODEL = "hf/google/siglip2-base-patch16-224"
-
-log = logging.getLogger("scriptgap")
 
 
 @overload

@@ -28,7 +28,7 @@ SOURCE_VERDICT = "source_verdict"
 class Reader:
     def __init__(self, contents: Contents, matcher: MatcherName) -> None:
         self._contents = contents
-        self._items = {item.id: item for item in contents.plan.benchmark.items}
+        self._items = contents.plan.benchmark.by_id
         self._keys = {id: item.key for id, item in self._items.items()}
         self._language = contents.plan.benchmark.language
         self._settings = contents.plan.settings

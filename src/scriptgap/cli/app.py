@@ -13,8 +13,8 @@ from typing import Annotated
 
 import typer
 
-from scriptgap.cli.common import BAD_INPUT, INCOMPLETE, Command
-from scriptgap.errors import RunStopped, ScriptgapError
+from scriptgap.cli.common import BAD_INPUT, INCOMPLETE, Command, print_lines
+from scriptgap.errors import RunStopped, ScriptgapError, log
 from scriptgap.version import __version__
 
 # Each is a module beside this one, with a function `command` or a Typer `app`.
@@ -84,15 +84,9 @@ def build_app() -> typer.Typer:
     return app
 
 
-def _say(text: str) -> None:
-    from scriptgap.reporting.console import printable
-
-    print(printable(text), file=sys.stderr)
-
-
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        _say(record.getMessage())
+        print_lines([record.getMessage()], sys.stderr)
 
 
 def run_app(arguments: Sequence[str] | None) -> None:
@@ -102,13 +96,13 @@ def run_app(arguments: Sequence[str] | None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    logger, notices = logging.getLogger("scriptgap"), _Notices()
-    logger.setLevel(logging.INFO)
-    logger.addHandler(notices)
+    notices = _Notices()
+    log.setLevel(logging.INFO)
+    log.addHandler(notices)
     try:
         build_app()(arguments, prog_name="scriptgap")
     except (ScriptgapError, OSError) as error:
-        _say(f"Error: {error}")
+        print_lines([f"Error: {error}"], sys.stderr)
         sys.exit(INCOMPLETE if isinstance(error, RunStopped) else BAD_INPUT)
     finally:
-        logger.removeHandler(notices)
+        log.removeHandler(notices)

@@ -42,12 +42,11 @@ def pair(
     if benchmark:
         _find_items(samples, benchmark)
     pairing = Pairing(benchmark) if benchmark else _from_samples(samples, name, language)
-    items = {item.id: item for item in pairing.benchmark.items}
     collector, models = ReplyCollector(Path(name)), dict[str, str]()
     for sample in samples:
         model = models.setdefault(sample.model.casefold(), with_names_decoded(sample.model))
         try:
-            collector.add(_reply(sample, model, items), sample.place)
+            collector.add(_reply(sample, model, pairing.benchmark.by_id), sample.place)
         except InputError as error:
             collector.fault(str(error))
     pairing.replies = collector.replies()

@@ -141,7 +141,7 @@ def read_reply_tables(
         if not script and (tag := tag_in(path.stem)) and not has_columns(path, ["id", "script"]):
             script = tag
         is_whole = not script and (len(tables) == 1 or not tag_in(path.stem))
-        reader = _Reader(benchmark, model_named_by(path, is_whole), script, models)
+        reader = _ReplyRows(benchmark, model_named_by(path, is_whole), script, models)
         for row in read_table(path, ["id", "reply"] if script else ["id", "script", "reply"]):
             try:
                 reply = reader.reply(row)
@@ -179,11 +179,11 @@ def repeat_of(row: Row) -> str:
     return written
 
 
-class _Reader:
+class _ReplyRows:
     def __init__(
         self, benchmark: Benchmark, default_model: str, script: str | None, models: dict[str, str]
     ) -> None:
-        self._items = {item.id: item for item in benchmark.items}
+        self._items = benchmark.by_id
         self._scripts = benchmark.scripts
         self._default_model = default_model
         self._find = cache(lambda name: find_script(benchmark.scripts, name, benchmark.language))

@@ -15,6 +15,7 @@ from typing import Any
 from scriptgap.errors import InputError, RunStopped
 from scriptgap.matching import shows_thinking
 from scriptgap.models.batches import Wasted
+from scriptgap.models.hosted.dispatch import POLL_SECONDS
 from scriptgap.models.prices import BATCH_SHARE, Price, cost_usd, estimate_tokens, most_tokens
 from scriptgap.models.protocol import (
     TOKEN_COUNTS,
@@ -32,8 +33,6 @@ from scriptgap.runs.store import Store
 # A unit is expected to cost this much more than the replies so far suggest.
 _MARGIN = 1.5
 _NO_TOKENS: dict[str, Any] = dict.fromkeys(TOKEN_COUNTS, 0)
-# On Windows, Ctrl-C does not interrupt a wait.
-_POLL_SECONDS = 0.2
 # Guards every budget, since a study's runs share one from several threads.
 _changed = threading.Condition()
 
@@ -288,7 +287,7 @@ class Spending:
                         f"Asking more could pass {short.name}, ${round(short.cap, 4):,.10g}; "
                         f"${short.spent:,.4f} is spent. A higher cap resumes the run."
                     )
-                _changed.wait(_POLL_SECONDS)
+                _changed.wait(POLL_SECONDS)
         return short
 
     def _take(self) -> Request | Budget:

@@ -1,7 +1,6 @@
 """Carrying out a study: each provider in a lane of its own, and local models one after another."""
 
 import gc
-import logging
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,8 +8,9 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from scriptgap.errors import ScriptgapError
+from scriptgap.errors import ScriptgapError, log
 from scriptgap.files.paths import real_path
+from scriptgap.models.hosted.dispatch import POLL_SECONDS
 from scriptgap.models.protocol import identity_of
 from scriptgap.models.registry import is_local
 from scriptgap.models.secrets import redact
@@ -21,12 +21,8 @@ from scriptgap.runs.job import opened_model
 from scriptgap.runs.runner import carry_out
 from scriptgap.runs.study_plan import RUNS, Study, StudyRun
 
-log = logging.getLogger("scriptgap")
-
 # How long Ctrl-C waits for the lanes to store the replies in hand.
 _GRACE_SECONDS = 2.0
-# On Windows, Ctrl-C does not interrupt a wait.
-_POLL_SECONDS = 0.2
 _INTERRUPTED = "The study was interrupted."
 
 
@@ -102,7 +98,7 @@ def _side_by_side(budgets: Mapping[StudyRun, Sequence[Budget]], ending: Ending) 
             thread.start()
         _in_turn(here, budgets, ending)
         while not ending.interrupted.is_set() and (busy := [t for t in threads if t.is_alive()]):
-            busy[0].join(_POLL_SECONDS)
+            busy[0].join(POLL_SECONDS)
     except KeyboardInterrupt:
         ending.interrupted.set()
     deadline = time.monotonic() + _GRACE_SECONDS

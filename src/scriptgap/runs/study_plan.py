@@ -1,7 +1,6 @@
 """From a study's file to its runs, each checked and given a folder before anything is asked."""
 
 import hashlib
-import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from scriptgap.display.text import listed
-from scriptgap.errors import InputError, ScriptgapError
+from scriptgap.errors import InputError, ScriptgapError, log
 from scriptgap.experiments.records import Settings
 from scriptgap.files.paths import real_path, user_path
 from scriptgap.models.batches import batching
@@ -37,8 +36,6 @@ from scriptgap.runs.study_file import Listed, StudyFile
 RUNS = "runs"
 # Draws a benchmark from the arguments of `generate` and a folder, and gives its place.
 Draw = Callable[[Mapping[str, Any], Path], Path]
-
-log = logging.getLogger("scriptgap")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

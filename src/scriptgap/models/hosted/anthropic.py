@@ -3,14 +3,12 @@
 import json
 from collections.abc import Collection, Iterator, Sequence
 from itertools import takewhile
-from types import ModuleType
 from typing import Any
 
 import httpx2
 
 from scriptgap.errors import import_extra
 from scriptgap.models.hosted.batch_api import (
-    BatchApi,
     BatchState,
     Encoded,
     LineResult,
@@ -23,13 +21,13 @@ from scriptgap.models.hosted.endpoint import Endpoint
 from scriptgap.models.hosted.failures import CallFailed, FailureKind, http_failure
 from scriptgap.models.hosted.provider import (
     Completion,
+    Connection,
     Provider,
-    Send,
     model_named,
     token_count,
     total,
 )
-from scriptgap.models.hosted.transport import post, sdk_failures
+from scriptgap.models.hosted.transport import SdkConnection
 from scriptgap.models.hosted.tuning import Sent, Tuning
 from scriptgap.models.protocol import Message, Request, Setting, Stop
 
@@ -57,24 +55,14 @@ def _settings(request: Request, tuning: Tuning, endpoint: Endpoint) -> Sent:
     return {"max_tokens": cap, **tuning.allowed(optional)}
 
 
-def _client(endpoint: Endpoint, http: httpx2.Client) -> tuple[ModuleType, Any]:
+def _connect(model: str, endpoint: Endpoint, http: httpx2.Client) -> Connection:
     key = endpoint.key()
     sdk = import_extra("anthropic", "anthropic")
-    return sdk, sdk.Anthropic(api_key=key, base_url=endpoint.base, max_retries=0, http_client=http)
+    client = sdk.Anthropic(api_key=key, base_url=endpoint.base, max_retries=0, http_client=http)
+    return _Messages(model, sdk, client)
 
 
-def _connect(model: str, endpoint: Endpoint, http: httpx2.Client) -> Send:
-    sdk, client = _client(endpoint, http)
-
-    def send(request: Request, sent: Sent) -> str:
-        # Not `messages.create`, which has no temperature, though older models take one.
-        content = encode_body({"model": model, **_body(request, sent)}, request.messages)
-        return post(sdk, client, "/v1/messages", content)
-
-    return send
-
-
-def _body(request: Request, sent: Sent) -> dict[str, object]:
+def _body(model: str, request: Request, sent: Sent) -> dict[str, object]:
     turns = [
         {"role": message.role, "content": _blocks(message)}
         for message in request.messages
@@ -95,7 +83,7 @@ def _body(request: Request, sent: Sent) -> dict[str, object]:
         body["thinking"] = {"type": "enabled", "budget_tokens": sent["budget_tokens"]}
     if "effort" in sent:
         body["output_config"] = {"effort": sent["effort"]}
-    return body
+    return {"model": model, **body}
 
 
 def _blocks(message: Message) -> list[dict[str, object]]:
@@ -138,46 +126,45 @@ def _read(data: dict[str, Any]) -> Completion:
     )
 
 
-class _Batches(BatchApi):
+class _Messages(SdkConnection):
     """A batch has no name of ours, so its mark is the id of the newest batch before it."""
 
     most_lines = 100_000
     _PATH = "/v1/messages/batches"
 
-    def __init__(self, model: str, endpoint: Endpoint, http: httpx2.Client) -> None:
-        self._model = model
-        self._sdk, self._client = _client(endpoint, http)
-        self._batches = self._client.messages.batches
+    def send(self, request: Request, sent: Sent) -> str:
+        # Not `messages.create`, which has no temperature, though older models take one.
+        body = _body(self.model, request, sent)
+        return self.post("/v1/messages", encode_body(body, request.messages))
 
     def encode(self, request: Request, sent: Sent) -> Encoded:
-        params = {"model": self._model, **_body(request, sent)}
-        return encode_body({"custom_id": request.key, "params": params}, request.messages)
+        line = {"custom_id": request.key, "params": _body(self.model, request, sent)}
+        return encode_body(line, request.messages)
 
     def prepare(self, lines: Sequence[Encoded]) -> str:
-        with sdk_failures(self._sdk):
-            return next((id_of(batch.id) for batch in self._batches.list(limit=1).data), "")
+        newest = self.client.messages.batches.list(limit=1).data
+        return next((id_of(batch.id) for batch in newest), "")
 
     def submit(self, mark: str, lines: Sequence[Encoded]) -> str:
         pieces = [piece for line in lines for piece in (b",", *line)]
         content = [b'{"requests":[', *pieces[1:], b"]}"]
-        return id_of(json.loads(post(self._sdk, self._client, self._PATH, content))["id"])
+        return id_of(json.loads(self.post(self._PATH, content))["id"])
 
     def find(self, mark: str, keys: Collection[str]) -> str | NotFound:
         """Of the later batches of the same size, only the results tell which is ours."""
         found = NotFound.ABSENT
-        with sdk_failures(self._sdk):
-            for batch in takewhile(lambda each: each.id != mark, self._batches.list(limit=100)):
-                if batch.request_counts.processing + _done(batch) != len(keys):
-                    continue
-                if batch.processing_status != "ended":
-                    found = NotFound.UNDECIDED
-                elif all(key in keys for key, _ in self.results(batch.id)):
-                    return id_of(batch.id)
+        listed = self.client.messages.batches.list(limit=100)
+        for batch in takewhile(lambda each: each.id != mark, listed):
+            if batch.request_counts.processing + _done(batch) != len(keys):
+                continue
+            if batch.processing_status != "ended":
+                found = NotFound.UNDECIDED
+            elif all(key in keys for key, _ in self.results(batch.id)):
+                return id_of(batch.id)
         return found
 
     def state(self, id: str) -> BatchState:
-        with sdk_failures(self._sdk):
-            batch = self._batches.retrieve(id)
+        batch = self.client.messages.batches.retrieve(id)
         word = batch.processing_status.replace("_", " ")
         if word != "ended":
             return BatchState(word=word, ending=None, done=_done(batch))
@@ -186,8 +173,7 @@ class _Batches(BatchApi):
 
     def results(self, file: str) -> Iterator[LineResult]:
         # Not the batch's `results_url`, which would take a gateway's key to another server.
-        with sdk_failures(self._sdk):
-            response = self._client.get(f"{self._PATH}/{file}/results", cast_to=httpx2.Response)
+        response = self.client.get(f"{self._PATH}/{file}/results", cast_to=httpx2.Response)
         for line in records(response.content):
             key, result = line["custom_id"], line["result"]
             if result["type"] == "succeeded":
@@ -215,5 +201,4 @@ ANTHROPIC = Provider(
     settings=_settings,
     connect=_connect,
     read=_read,
-    connect_batches=_Batches,
 )

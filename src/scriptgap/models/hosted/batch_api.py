@@ -1,4 +1,4 @@
-"""What an adapter supplies for its provider's batch API. Each call may raise CallFailed."""
+"""What an adapter supplies for its provider's batch API."""
 
 import json
 from abc import ABC, abstractmethod

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 
 from scriptgap.errors import RunStopped, log
 from scriptgap.models.batches import Batch, Ledger, Line, Wasted
-from scriptgap.models.hosted.batch_api import BatchApi, BatchState, Encoded, NotFound
+from scriptgap.models.hosted.batch_api import BatchState, Encoded, NotFound
 from scriptgap.models.hosted.caller import Caller
 from scriptgap.models.hosted.dispatch import LONGEST_REQUESTED_WAIT, POLL_SECONDS, RETRY_COST
 from scriptgap.models.hosted.failures import CallFailed, FailureKind
@@ -53,12 +53,12 @@ class Batching:
     """One pass over some requests, and over the batches that earlier commands left."""
 
     caller: Caller
-    api: BatchApi
     ledger: Ledger
     retries: int
     interrupted: threading.Event
 
     def __post_init__(self) -> None:
+        self._api = self.caller.connection
         self._requests: dict[str, Request] = {}
         # Each entry is one item's requests.
         self._queue: deque[list[Request]] = deque()
@@ -66,7 +66,7 @@ class Batching:
         self._tries: Counter[str] = Counter()
         # Both fall when the provider's queue is full.
         self._most_open = float("inf")
-        self._most_lines = self.api.most_lines
+        self._most_lines = self._api.most_lines
         self._refused_alone = False
         self._wait = FIRST_POLL
         # Why no more may be submitted.
@@ -100,9 +100,9 @@ class Batching:
         try:
             with _uploading:
                 requests, lines = self._pack()
-                with _well_formed():
-                    batch = self._record(requests, lines, self.api.prepare(lines))
-                    batch = replace(batch, id=self.api.submit(batch.mark, lines))
+                with _well_formed(), self._api.failures():
+                    batch = self._record(requests, lines, self._api.prepare(lines))
+                    batch = replace(batch, id=self._api.submit(batch.mark, lines))
         except CallFailed as failure:
             # Only a refusal shows that no batch was made. After any other fault it is looked for.
             if batch is None or failure.kind not in (FailureKind.TRANSIENT, FailureKind.TIMEOUT):
@@ -123,12 +123,12 @@ class Batching:
         size = 0
         while self._queue:
             item = self._queue[0]
-            encoded = [self.api.encode(each, self.caller.settings(each)) for each in item]
+            encoded = [self._api.encode(each, self.caller.settings(each)) for each in item]
             size += _size(encoded)
-            if lines and (size > self.api.most_bytes or len(lines) + len(item) > self._most_lines):
+            if lines and (size > self._api.most_bytes or len(lines) + len(item) > self._most_lines):
                 break
             self._queue.popleft()
-            if size > self.api.most_bytes and len(item) > 1:
+            if size > self._api.most_bytes and len(item) > 1:
                 self._queue.extendleft((item[len(item) // 2 :], item[: len(item) // 2]))
                 size = 0
                 continue
@@ -199,7 +199,7 @@ class Batching:
 
     def _look_at(self, each: _Open) -> _Results:
         try:
-            with _well_formed():
+            with _well_formed(), self._api.failures():
                 results = self._results_if_ended(each)
         except CallFailed as failure:
             each.failed_looks += 1
@@ -222,7 +222,7 @@ class Batching:
         batch = each.batch
         if (id := batch.id) is None:
             waited = time.monotonic() - each.since
-            found = self.api.find(batch.mark, batch.lines.keys())
+            found = self._api.find(batch.mark, batch.lines.keys())
             patience = LISTING_SECONDS + batch.size / LISTING_BYTES_A_SECOND
             if found is NotFound.ABSENT and waited >= patience:
                 each.state = BatchState(word="never created", ending="ran")
@@ -231,10 +231,10 @@ class Batching:
                 return None
             id, each.batch = found, replace(batch, id=found)
             self.ledger.save_batch(each.batch)
-        each.state = self.api.state(id)
+        each.state = self._api.state(id)
         if each.state.ending is None:
             return None
-        return dict(line for file in each.state.files for line in self.api.results(file))
+        return dict(line for file in each.state.files for line in self._api.results(file))
 
     def _collect(
         self, batch: Batch, state: BatchState, results: Mapping[str, str | CallFailed]
@@ -271,8 +271,8 @@ class Batching:
     def _forget(self, batch: Batch) -> None:
         self.ledger.drop_batch(batch)
         # The file expires by itself, if this fails.
-        with suppress(CallFailed), _well_formed():
-            self.api.discard(batch.mark)
+        with suppress(CallFailed), _well_formed(), self._api.failures():
+            self._api.discard(batch.mark)
 
     def _say_status(self) -> None:
         batches = self._open.values()

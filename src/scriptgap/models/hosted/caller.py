@@ -1,11 +1,11 @@
 """Single calls to a hosted model, and what each result means for the rest of the run."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 from scriptgap.models.hosted.endpoint import Endpoint
 from scriptgap.models.hosted.failures import CallFailed, FailureKind, embedded_failure
-from scriptgap.models.hosted.provider import Completion, Provider, Send
+from scriptgap.models.hosted.provider import Completion, Connection, Provider
 from scriptgap.models.hosted.tuning import Sent, Tuning, is_superseded
 from scriptgap.models.protocol import Reply, Request
 from scriptgap.models.secrets import redact_reply
@@ -19,14 +19,15 @@ class Caller:
     provider: Provider
     endpoint: Endpoint
     tuning: Tuning
-    send: Send
+    connection: Connection
 
     def settings(self, request: Request) -> Sent:
         return self.provider.settings(request, self.tuning, self.endpoint)
 
     def call(self, request: Request, sent: Sent) -> Completion | CallFailed:
         try:
-            return self.read(self.send(request, sent))
+            with self.connection.failures():
+                return self.read(self.connection.send(request, sent))
         except CallFailed as failure:
             return self.read(failure)
 
@@ -84,19 +85,10 @@ class Caller:
         return self.as_reply(request.key, sent, completion)
 
     def as_reply(self, key: str, sent: Sent, completion: Completion) -> Reply:
-        return Reply(
-            key=key,
-            text=_redacted(completion.text),
-            stop=completion.stop,
-            input_tokens=completion.input_tokens,
-            output_tokens=completion.output_tokens,
-            cached_tokens=completion.cached_tokens,
-            cache_write_tokens=completion.cache_write_tokens,
-            reasoning_tokens=completion.reasoning_tokens,
-            served_model=completion.served_model and _redacted(completion.served_model),
-            sent=sent,
-            ending=completion.ending and _redacted(completion.ending),
-        )
+        said = {each.name: getattr(completion, each.name) for each in fields(Reply)}
+        for name in ("text", "served_model", "ending"):
+            said[name] = said[name] and _redacted(said[name])
+        return replace(Reply(**said), key=key, sent=sent)
 
     def reason_to_stop(self, kind: FailureKind) -> str | None:
         where = self.endpoint.public

@@ -3,13 +3,11 @@
 import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from types import ModuleType
 from typing import Any
 
 import httpx2
 
 from scriptgap.models.hosted.batch_api import (
-    BatchApi,
     BatchState,
     Encoded,
     Ending,
@@ -24,13 +22,13 @@ from scriptgap.models.hosted.endpoint import Endpoint
 from scriptgap.models.hosted.failures import CallFailed, FailureKind, embedded_failure, http_failure
 from scriptgap.models.hosted.provider import (
     Completion,
+    Connection,
     Provider,
-    Send,
     model_named,
     token_count,
     total,
 )
-from scriptgap.models.hosted.transport import post, sdk_failures
+from scriptgap.models.hosted.transport import SdkConnection
 from scriptgap.models.hosted.tuning import NO_PENALTY, Sent, Tuning
 from scriptgap.models.protocol import REASONING_ONLY, Message, Request, Stop
 
@@ -64,24 +62,14 @@ def _settings(request: Request, tuning: Tuning, endpoint: Endpoint) -> Sent:
     return {cap_name: tuning.cap(request), **tuning.allowed(optional)}
 
 
-def _client(endpoint: Endpoint, http: httpx2.Client) -> tuple[ModuleType, Any]:
+def _connect(model: str, endpoint: Endpoint, http: httpx2.Client) -> Connection:
     key = endpoint.key()
     import openai
 
     client = openai.OpenAI(api_key=key, base_url=endpoint.base, max_retries=0, http_client=http)
     if not _is_openai(endpoint):
         client.organization = client.project = None
-    return openai, client
-
-
-def _connect(model: str, endpoint: Endpoint, http: httpx2.Client) -> Send:
-    sdk, client = _client(endpoint, http)
-
-    def send(request: Request, sent: Sent) -> str:
-        content = encode_body(_body(model, request, sent), request.messages)
-        return post(sdk, client, "/chat/completions", content)
-
-    return send
+    return _ChatCompletions(model, openai, client)
 
 
 def _body(model: str, request: Request, sent: Sent) -> dict[str, object]:
@@ -160,40 +148,36 @@ def _text(content: object) -> str:
     raise ValueError("content is not text")
 
 
-class _Batches(BatchApi):
+class _ChatCompletions(SdkConnection):
     """A batch is made from an uploaded file, whose id marks it."""
 
     most_lines = 50_000
     _PATH = "/v1/chat/completions"
 
-    def __init__(self, model: str, endpoint: Endpoint, http: httpx2.Client) -> None:
-        self._model = model
-        self._sdk, self._client = _client(endpoint, http)
+    def send(self, request: Request, sent: Sent) -> str:
+        body = _body(self.model, request, sent)
+        return self.post("/chat/completions", encode_body(body, request.messages))
 
     def encode(self, request: Request, sent: Sent) -> Encoded:
         line = {"custom_id": request.key, "method": "POST", "url": self._PATH}
-        return encode_body({**line, "body": _body(self._model, request, sent)}, request.messages)
+        return encode_body({**line, "body": _body(self.model, request, sent)}, request.messages)
 
     def prepare(self, lines: Sequence[Encoded]) -> str:
         file = ("scriptgap.jsonl", joined_lines(lines))
-        with sdk_failures(self._sdk):
-            return id_of(self._client.files.create(file=file, purpose="batch").id)
+        return id_of(self.client.files.create(file=file, purpose="batch").id)
 
     def submit(self, mark: str, lines: Sequence[Encoded]) -> str:
-        with sdk_failures(self._sdk):
-            batch = self._client.batches.create(
-                input_file_id=mark, endpoint=self._PATH, completion_window="24h"
-            )
+        batch = self.client.batches.create(
+            input_file_id=mark, endpoint=self._PATH, completion_window="24h"
+        )
         return id_of(batch.id)
 
     def find(self, mark: str, keys: Collection[str]) -> str | NotFound:
-        with sdk_failures(self._sdk):
-            listed = self._client.batches.list(limit=100)
-            return next((each.id for each in listed if each.input_file_id == mark), NotFound.ABSENT)
+        listed = self.client.batches.list(limit=100)
+        return next((each.id for each in listed if each.input_file_id == mark), NotFound.ABSENT)
 
     def state(self, id: str) -> BatchState:
-        with sdk_failures(self._sdk):
-            batch = self._client.batches.retrieve(id)
+        batch = self.client.batches.retrieve(id)
         errors, counts = (batch.errors and batch.errors.data) or [], batch.request_counts
         full = any(error.code == "token_limit_exceeded" for error in errors)
         endings: dict[str, Ending] = {
@@ -214,8 +198,7 @@ class _Batches(BatchApi):
         )
 
     def results(self, file: str) -> Iterator[LineResult]:
-        with sdk_failures(self._sdk):
-            content = self._client.files.content(file).content
+        content = self.client.files.content(file).content
         for line in records(content):
             if not (response := line.get("response")):
                 yield line["custom_id"], embedded_failure(line["error"])
@@ -224,8 +207,7 @@ class _Batches(BatchApi):
             yield line["custom_id"], body if status == 200 else http_failure(status, {}, body)
 
     def discard(self, mark: str) -> None:
-        with sdk_failures(self._sdk):
-            self._client.files.delete(mark)
+        self.client.files.delete(mark)
 
 
 OPENAI = Provider(
@@ -236,12 +218,11 @@ OPENAI = Provider(
     settings=_settings,
     connect=_connect,
     read=_read,
-    connect_batches=_Batches,
 )
 XAI = replace(
     OPENAI,
     url="https://api.x.ai/v1",
     url_variable="XAI_BASE_URL",
     key_variables=("XAI_API_KEY",),
-    connect_batches=None,
+    can_batch=False,
 )

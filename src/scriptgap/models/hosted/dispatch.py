@@ -4,7 +4,6 @@ Worker threads make single attempts. Every decision is taken in the consumer's t
 two replies, so no state is shared and no event loop is needed.
 """
 
-import logging
 import random
 import threading
 import time
@@ -12,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 
-from scriptgap.errors import RunStopped, ScriptgapError
+from scriptgap.errors import RunStopped, ScriptgapError, log
 from scriptgap.models.hosted.caller import Caller
 from scriptgap.models.hosted.failures import CallFailed, FailureKind
 from scriptgap.models.hosted.pacing import CircuitBreaker, Throttle
@@ -31,8 +30,6 @@ BACKLOG = 128
 GRACE_SECONDS = 2.0
 # On Windows, Ctrl-C does not interrupt a wait.
 POLL_SECONDS = 0.2
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(slots=True, kw_only=True)

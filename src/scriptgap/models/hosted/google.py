@@ -12,7 +12,6 @@ from pydantic.alias_generators import to_camel
 
 from scriptgap.errors import import_extra
 from scriptgap.models.hosted.batch_api import (
-    BatchApi,
     BatchState,
     Encoded,
     Ending,
@@ -32,8 +31,8 @@ from scriptgap.models.hosted.failures import (
 )
 from scriptgap.models.hosted.provider import (
     Completion,
+    Connection,
     Provider,
-    Send,
     model_named,
     token_count,
     total,
@@ -66,44 +65,6 @@ def _settings(request: Request, tuning: Tuning, endpoint: Endpoint) -> Sent:
         # Gemini 2.5 knows only a budget, and a budget of zero is the one way to say "none".
         optional["thinking_budget"] = tuning.budget
     return {"max_output_tokens": tuning.cap(request), **tuning.allowed(optional)}
-
-
-def _client(endpoint: Endpoint, http: httpx2.Client) -> Any:
-    key = endpoint.key()
-    sdk = import_extra("google.genai", "google")
-    base, _, last = endpoint.base.rpartition("/")
-    if re.fullmatch(r"v\d(alpha|beta)?", last):
-        address = {"base_url": base, "api_version": last}
-    else:
-        address = {"base_url": endpoint.base}
-    options = {**address, "httpx_client": http, "retry_options": {"attempts": 1}}
-    return sdk.Client(vertexai=False, api_key=key, http_options=options)
-
-
-@contextmanager
-def _sdk_failures() -> Iterator[None]:
-    errors = import_extra("google.genai.errors", "google")
-    try:
-        yield
-    except errors.APIError as error:
-        response = error.response
-        raise http_failure(response.status_code, response.headers, response.text) from None
-    except (httpx2.RequestError, UnicodeDecodeError) as error:
-        raise connection_failure(error) from None
-
-
-def _connect(model: str, endpoint: Endpoint, http: httpx2.Client) -> Send:
-    client = _client(endpoint, http)
-
-    def send(request: Request, sent: Sent) -> str:
-        contents = [_turn(message) for message in request.messages if message.role != "system"]
-        with _sdk_failures():
-            result = client.models.generate_content(
-                model=model, contents=contents, config=_config(request, sent)
-            )
-        return str(result.sdk_http_response.body)
-
-    return send
 
 
 def _config(request: Request, sent: Sent) -> dict[str, object]:
@@ -173,14 +134,40 @@ def _text(content: object) -> str:
     return "".join(str(part.get("text") or "") for part in parts if not part.get("thought"))
 
 
-class _Batches(BatchApi):
+class _Gemini(Connection):
     """A batch is made from an uploaded file, and is marked by that file's name."""
 
     most_lines = 50_000
 
     def __init__(self, model: str, endpoint: Endpoint, http: httpx2.Client) -> None:
         self._model = model
-        self._client = _client(endpoint, http)
+        key = endpoint.key()
+        sdk = import_extra("google.genai", "google")
+        base, _, last = endpoint.base.rpartition("/")
+        if re.fullmatch(r"v\d(alpha|beta)?", last):
+            address = {"base_url": base, "api_version": last}
+        else:
+            address = {"base_url": endpoint.base}
+        options = {**address, "httpx_client": http, "retry_options": {"attempts": 1}}
+        self._client = sdk.Client(vertexai=False, api_key=key, http_options=options)
+
+    @contextmanager
+    def failures(self) -> Iterator[None]:
+        errors = import_extra("google.genai.errors", "google")
+        try:
+            yield
+        except errors.APIError as error:
+            response = error.response
+            raise http_failure(response.status_code, response.headers, response.text) from None
+        except (httpx2.RequestError, UnicodeDecodeError) as error:
+            raise connection_failure(error) from None
+
+    def send(self, request: Request, sent: Sent) -> str:
+        contents = [_turn(message) for message in request.messages if message.role != "system"]
+        result = self._client.models.generate_content(
+            model=self._model, contents=contents, config=_config(request, sent)
+        )
+        return str(result.sdk_http_response.body)
 
     def encode(self, request: Request, sent: Sent) -> Encoded:
         """A file holds the API's own JSON, which the SDK writes only for a live call."""
@@ -197,25 +184,21 @@ class _Batches(BatchApi):
 
     def prepare(self, lines: Sequence[Encoded]) -> str:
         config = {"mime_type": "jsonl", "display_name": "scriptgap"}
-        with _sdk_failures():
-            file = self._client.files.upload(file=io.BytesIO(joined_lines(lines)), config=config)
+        file = self._client.files.upload(file=io.BytesIO(joined_lines(lines)), config=config)
         return id_of(file.name)
 
     def submit(self, mark: str, lines: Sequence[Encoded]) -> str:
         config = {"display_name": f"scriptgap {mark}"}
-        with _sdk_failures():
-            batch = self._client.batches.create(model=self._model, src=mark, config=config)
+        batch = self._client.batches.create(model=self._model, src=mark, config=config)
         return id_of(batch.name)
 
     def find(self, mark: str, keys: Collection[str]) -> str | NotFound:
-        with _sdk_failures():
-            listed = self._client.batches.list(config={"page_size": 100})
-            ours = (each.name for each in listed if each.display_name == f"scriptgap {mark}")
-            return next(ours, NotFound.ABSENT)
+        listed = self._client.batches.list(config={"page_size": 100})
+        ours = (each.name for each in listed if each.display_name == f"scriptgap {mark}")
+        return next(ours, NotFound.ABSENT)
 
     def state(self, id: str) -> BatchState:
-        with _sdk_failures():
-            batch = self._client.batches.get(name=id)
+        batch = self._client.batches.get(name=id)
         word = batch.state.value.partition("_STATE_")[2].lower().replace("_", " ")
         file = batch.dest and batch.dest.file_name
         if word.endswith("succeeded") and not file:
@@ -223,8 +206,7 @@ class _Batches(BatchApi):
         return BatchState(word=word, ending=_BATCH_ENDINGS.get(word), files=(file,) if file else ())
 
     def results(self, file: str) -> Iterator[LineResult]:
-        with _sdk_failures():
-            content = self._client.files.download(file=file)
+        content = self._client.files.download(file=file)
         for line in records(content):
             if response := line.get("response"):
                 yield line["key"], json.dumps(response)
@@ -235,8 +217,7 @@ class _Batches(BatchApi):
             yield line["key"], http_failure(status, {}, json.dumps(error))
 
     def discard(self, mark: str) -> None:
-        with _sdk_failures():
-            self._client.files.delete(name=mark)
+        self._client.files.delete(name=mark)
 
 
 GOOGLE = Provider(
@@ -245,7 +226,6 @@ GOOGLE = Provider(
     key_variables=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
     added_path="/models",
     settings=_settings,
-    connect=_connect,
+    connect=_Gemini,
     read=_read,
-    connect_batches=_Batches,
 )

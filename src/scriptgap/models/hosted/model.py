@@ -42,7 +42,7 @@ class HostedModel:
         self._concurrency = spec.options.get("concurrency", CONCURRENCY) or 0
         self._timeout = spec.options.get("timeout", TIMEOUT_SECONDS) or 0
         self._batch_timeout = spec.options.get("timeout") or BATCH_TIMEOUT_SECONDS
-        self.can_batch = provider.connect_batches is not None
+        self.can_batch = provider.can_batch
         # Whether a live call has shown which settings the model takes.
         self._settled = False
         self._retries = spec.options.get("retries", RETRIES) or 0
@@ -100,7 +100,6 @@ class HostedModel:
         self, requests: Iterable[Request], ledger: Ledger, interrupted: threading.Event
     ) -> Generator[Reply | Failure, None, None]:
         """The first new request goes live: a batch would report a refused setting a day later."""
-        assert self._provider.connect_batches
         earlier = list(filter(self.owns, ledger.batches()))
         submitted = {key for batch in earlier for key in batch.lines}
         batched = []
@@ -118,9 +117,8 @@ class HostedModel:
         if batched and batched[0].sent_before:
             self._resume(batched[0])
         with open_client(self._endpoint, self._batch_timeout, for_batches=True) as client:
-            api = self._provider.connect_batches(self._model, self._endpoint, client)
             batching = Batching(
-                self._caller(client), api, ledger, retries=self._retries, interrupted=interrupted
+                self._caller(client), ledger, retries=self._retries, interrupted=interrupted
             )
             lacked_room = False
             for result in batching.run(batched, earlier):
@@ -136,5 +134,5 @@ class HostedModel:
             provider=self._provider,
             endpoint=self._endpoint,
             tuning=self._tuning,
-            send=self._provider.connect(self._model, self._endpoint, client),
+            connection=self._provider.connect(self._model, self._endpoint, client),
         )

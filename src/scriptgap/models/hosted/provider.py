@@ -1,6 +1,8 @@
 """What an adapter supplies: where its provider is, how to ask it and how to read the answer."""
 
+from abc import abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,25 +12,26 @@ from scriptgap.matching import shows_thinking
 from scriptgap.models.hosted.batch_api import BatchApi
 from scriptgap.models.hosted.endpoint import Endpoint, Service
 from scriptgap.models.hosted.tuning import Sent, Tuning
-from scriptgap.models.protocol import Request, Stop
-
-# Makes one call and returns the body of a successful response, or raises CallFailed.
-Send = Callable[[Request, Sent], str]
+from scriptgap.models.protocol import Reply, Request
 
 
-@dataclass(frozen=True, slots=True)
-class Completion:
-    """What a response says. Tokens are counted as in `Reply`."""
+class Connection(BatchApi):
+    """One model, reached through its provider's SDK."""
 
-    text: str
-    stop: Stop
-    ending: str | None
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cached_tokens: int | None = None
-    cache_write_tokens: int | None = None
-    reasoning_tokens: int | None = None
-    served_model: str | None = None
+    @abstractmethod
+    def failures(self) -> AbstractContextManager[None]:
+        """Turns the SDK's errors into CallFailed. All calls are made within it."""
+
+    @abstractmethod
+    def send(self, request: Request, sent: Sent) -> str:
+        """Make one live call, and return the body of its response."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Completion(Reply):
+    """What a response says, before it is given its request's key."""
+
+    key: str = ""
     # Whether the response holds thinking apart from its text.
     thought: bool = False
 
@@ -42,9 +45,9 @@ class Provider(Service):
     """One API. Only connecting imports the SDK; `read` raises ValueError for a malformed body."""
 
     settings: Callable[[Request, Tuning, Endpoint], Sent]
-    connect: Callable[[str, Endpoint, httpx2.Client], Send]
+    connect: Callable[[str, Endpoint, httpx2.Client], Connection]
     read: Callable[[dict[str, Any]], Completion]
-    connect_batches: Callable[[str, Endpoint, httpx2.Client], BatchApi] | None = None
+    can_batch: bool = True
 
 
 def token_count(usage: object, *path: str) -> int | None:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
@@ -18,6 +19,7 @@ from scriptgap.models.hosted.failures import (
     connection_failure,
     http_failure,
 )
+from scriptgap.models.hosted.provider import Connection
 
 CONNECT_SECONDS = 10.0
 
@@ -69,25 +71,29 @@ def open_client(endpoint: Endpoint, timeout: float, *, for_batches: bool = False
     )
 
 
-def post(sdk: ModuleType, client: Any, path: str, content: list[bytes]) -> str:
-    """Send a ready body through OpenAI's or Anthropic's SDK, whose clients are built alike."""
-    # Without a length the pieces would go chunked, which not every server reads.
-    options = {"headers": {"Content-Length": str(sum(map(len, content)))}}
-    with sdk_failures(sdk):
-        response = client.post(path, content=content, cast_to=httpx2.Response, options=options)
+@dataclass
+class SdkConnection(Connection):
+    """Through OpenAI's or Anthropic's SDK, whose clients are built alike."""
+
+    model: str
+    sdk: ModuleType
+    client: Any
+
+    @contextmanager
+    def failures(self) -> Iterator[None]:
+        try:
+            yield
+        except self.sdk.APIStatusError as error:
+            response = error.response
+            raise http_failure(response.status_code, response.headers, response.text) from None
+        except (self.sdk.APIConnectionError, httpx2.RequestError) as error:
+            raise connection_failure(error.__cause__ or error) from None
+
+    def post(self, path: str, content: list[bytes]) -> str:
+        # Without a length the pieces would go chunked, which not every server reads.
+        options = {"headers": {"Content-Length": str(sum(map(len, content)))}}
+        response = self.client.post(path, content=content, cast_to=httpx2.Response, options=options)
         return str(response.text)
-
-
-@contextmanager
-def sdk_failures(sdk: ModuleType) -> Iterator[None]:
-    """Turn the errors of OpenAI's or Anthropic's SDK into CallFailed."""
-    try:
-        yield
-    except sdk.APIStatusError as error:
-        response = error.response
-        raise http_failure(response.status_code, response.headers, response.text) from None
-    except (sdk.APIConnectionError, httpx2.RequestError) as error:
-        raise connection_failure(error.__cause__ or error) from None
 
 
 def _hold_to_deadline(connection: Any, call: threading.local) -> None:
