@@ -63,7 +63,7 @@ def _root(
     # A call or a picture gives up Python's lock dozens of times. At the usual interval of 5 ms,
     # its thread would spend longer waiting for a busy one than working.
     context.call_on_close(partial(sys.setswitchinterval, sys.getswitchinterval()))
-    sys.setswitchinterval(0.000_2)
+    sys.setswitchinterval(0.000_5)
 
 
 def build_app() -> typer.Typer:

@@ -9,7 +9,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from cachetools import LRUCache, cached
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError, WebPImagePlugin
 
 from scriptgap.errors import InputError
 from scriptgap.files import limits
@@ -143,18 +143,23 @@ def _fit(size: tuple[int, int], edge: int) -> tuple[int, int]:
 
 
 def _shrunk(image: Image.Image) -> Image.Image:
-    # No model sees a preview, so it may be shrunk in a coarser way that is ten times as fast.
-    return _decode(image, _PREVIEW_EDGE, reducing_gap=1.0)
+    # No model sees a preview, so it may be shrunk in a coarser way that is many times as fast.
+    return _decode(image, _PREVIEW_EDGE, Image.Resampling.HAMMING, reducing_gap=1.0)
 
 
-def _decode(image: Image.Image, edge: int, reducing_gap: float = 2.0) -> Image.Image:
+def _decode(
+    image: Image.Image,
+    edge: int,
+    resample: int = Image.Resampling.LANCZOS,
+    reducing_gap: float = 2.0,
+) -> Image.Image:
     """The first frame, upright, as RGB on white, with no side longer than `edge`."""
     size = _fit(_upright_size(image), edge)
     with _turn_to_decode(image):
         # A JPEG decodes several times faster at a half or a quarter of its size.
         image.draft(None, _fit(image.size, 2 * edge))
         ImageOps.exif_transpose(image, in_place=True)
-        small = _eight_bit(image).resize(size, Image.Resampling.LANCZOS, reducing_gap=reducing_gap)
+        small = _eight_bit(image).resize(size, resample, reducing_gap=reducing_gap)
         image.close()
     # A new image also leaves behind the source's colour profile and other metadata.
     canvas = Image.new("RGB", size, "white")
@@ -221,7 +226,8 @@ def _may_be_turned(image: Image.Image, source: bytes) -> bool:
 
 
 def _encode_preview(image: Image.Image) -> bytes:
-    return encode(image, "WEBP", quality=55, method=1)
+    # The plugin is imported by name: Pillow would otherwise load all its formats to find it.
+    return encode(image, WebPImagePlugin.WebPImageFile.format, quality=55, method=0)
 
 
 def encode(image: Image.Image, kind: str, **options: int) -> bytes:

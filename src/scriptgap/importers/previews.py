@@ -1,6 +1,5 @@
 """Previews of a benchmark's pictures, made on a spare core while imported replies are scored."""
 
-import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,10 +10,6 @@ from typing import Self
 from scriptgap.errors import InputError
 from scriptgap.files.pictures import load_picture
 from scriptgap.runs.plan import Plan
-
-# Decoding gives up Python's lock dozens of times a picture. At the usual interval of 5 ms,
-# waiting to get it back from the busy main thread would take longer than the decoding.
-_SWITCH_SECONDS = 0.000_1
 
 
 class Previews:
@@ -32,9 +27,6 @@ class Previews:
         # Pillow warns of odd metadata that is not used, and of sizes that are refused anyway.
         self._undo.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", module="PIL")
-        if self._early:
-            self._undo.callback(sys.setswitchinterval, sys.getswitchinterval())
-            sys.setswitchinterval(_SWITCH_SECONDS)
         self._made = {
             path: self._thread.submit(_preview, path) for path in dict.fromkeys(self._early)
         }

@@ -2,10 +2,13 @@
 
 import json
 import secrets
+import threading
 from base64 import b64encode
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 
+from cachetools import LRUCache, cached
+
+from scriptgap.files import limits
 from scriptgap.files.pictures import Picture
 from scriptgap.models.protocol import Message
 
@@ -27,7 +30,7 @@ def encode_body(body: Mapping[str, object], messages: Iterable[Message]) -> list
     return pieces
 
 
-# Enough for an item's picture and its examples', which its other scripts need next.
-@lru_cache(maxsize=8)
+# An item's other scripts need its picture next, and other items may share it or its examples'.
+@cached(LRUCache(24 * limits.MEGABYTE, getsizeof=len), condition=threading.Condition())
 def _base64(picture: Picture) -> bytes:
     return b64encode(picture.data)
