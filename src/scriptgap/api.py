@@ -153,10 +153,13 @@ def study(
 def _draw_once(arguments: Mapping[str, Any], out: Path, scratch: str | None = None) -> Path:
     """A benchmark that is drawn already is kept: newer wording would ask its replies again."""
     if (out / BENCHMARK).is_file():
+        if isinstance(arguments["language"], Path):
+            log.warning("%s is kept as it was drawn. To use later edits, delete that folder.", out)
         return out
     out = Path(scratch, out.name) if scratch else out
     log.info("Drawing %s.", out.name)
-    generate(out=out, **arguments)
+    for note in generate(out=out, **arguments).notes:
+        log.warning("%s: %s", out.name, note)
     return out
 
 

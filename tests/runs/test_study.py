@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import threading
@@ -16,6 +17,7 @@ from support.hosted import isolate
 from support.servers import error, serve
 
 import scriptgap
+from scriptgap.languages.folders import DATA
 
 HOSTED = ("openai/a", "anthropic/claude-b", "google/gemini-c")
 CONCURRENCY = 2
@@ -263,6 +265,20 @@ def test_a_study_draws_a_benchmark_once_and_keeps_its_wording(servers, write):
     assert scriptgap.study(file, dry_run=True).requests == 1
     scriptgap.study(file)
     assert drawn.read_text("utf-8") == edited
+
+
+def test_language_folders_of_one_name_are_drawn_apart(servers, write):
+    drawn = [
+        f'{{ name = "{code}", generate = {{ language = "{code}/own", items = 3 }} }}'
+        for code in ("sr", "uz")
+    ]
+    file = write(*hosted(servers[:1]), benchmarks=f"[{', '.join(drawn)}]")
+    for code in ("sr", "uz"):
+        shutil.copytree(DATA / code, file.parent / code / "own")
+    done = cli("study", file, "--json")
+    assert len({row["language"] for row in done.json["overview"]}) == 2
+    assert "so 3 became 4" in done.stderr
+    assert "To use later edits" in cli("study", file, "--dry-run").stderr
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A study's file. Its keys and their types are those that `RunOptions` declares."""
 
+import hashlib
 import os
 import re
 import tomllib
@@ -83,8 +84,9 @@ def read_study(path: Path) -> StudyFile:
         raise InputError("\n".join(f"{path}: {fault}" for fault in faults))
 
     def listed(kind: str, entry: dict[str, Any]) -> Listed:
-        drawing = _read(_tidy_keys(entry.pop("generate", {})), path.parent, _DRAWING) or None
-        written = _drawn_name(drawing) if drawing else entry.pop(kind).strip()
+        asked = _tidy_keys(entry.pop("generate", {}))
+        drawing = _read(asked, path.parent, _DRAWING) or None
+        written = _drawn_name(asked, path.parent) if asked else entry.pop(kind).strip()
         return Listed(
             written=written,
             source=(_model if kind == "model" else _benchmark)(written, path.parent),
@@ -126,10 +128,14 @@ def _entry_faults(kind: str, entry: Mapping[str, Any]) -> Iterator[str]:
                 yield "generate needs a language and a number of items."
 
 
-def _drawn_name(drawing: Mapping[str, Any]) -> str:
+def _drawn_name(drawing: Mapping[str, Any], folder: Path) -> str:
     """Other arguments give another name, so that one drawing is never taken for another."""
     seed = f"seed{drawing['seed']}" if drawing.get("seed") else ""
-    words = f"{Path(drawing['language']).name} {drawing.get('kinds', '')} {drawing['items']} {seed}"
+    path = Path(drawing["language"])
+    words = f"{path.name} {drawing.get('kinds', '')} {drawing['items']} {seed}"
+    if not _is_code(drawing["language"], folder):
+        # A folder may share its name with another, or with a bundled language.
+        words += " " + hashlib.sha256(path.as_posix().encode()).hexdigest()[:6]
     return "-".join(re.findall(r"\w+", words))
 
 
