@@ -36,18 +36,21 @@ def workbook_rows(path: Path, required: Collection[str]) -> Iterator[Row]:
                 f"{file}: the sheets {quotes(full)} each hold a table with these columns. "
                 "Put all rows on one sheet, or hide the other sheets."
             )
+        if required and len(sheets) > 1 and not any(known):
+            raise InputError(f"{file}: no column {quotes(required)} on any of its sheets.")
         best = max(range(len(sheets)), key=lambda n: (known[n], bool(headers[n][1])))
         lines = filled_lines(file, _grid(file, sheets[best]))
         yield from rows_under(file, headers[best], lines, required, ragged=True)
 
 
-def sheet_rows(path: Path, title: str) -> Iterator[Row]:
-    """The rows of the sheet that has this title in any letter case, or none if it is absent."""
+def sheet_rows(path: Path, title: str, column: str) -> Iterator[Row]:
+    """The rows of each sheet with this title in any case, and of each shown one with `column`."""
     with _damage_named(str(path)), closing(_open(path)) as workbook:
         for sheet in workbook.worksheets:
-            if sheet.title.strip().casefold() == title:
-                file = f"{path}, sheet {sheet.title}"
-                header = find_header(filled_lines(file, _grid(file, sheet)), ())
+            file = f"{path}, sheet {sheet.title}"
+            header = find_header(filled_lines(file, _grid(file, sheet)), [column])
+            has_column = sheet.sheet_state == "visible" and header_score(header[1], [column])[0]
+            if has_column or sheet.title.strip().casefold() == title:
                 lines = filled_lines(file, _grid(file, sheet))
                 yield from rows_under(file, header, lines, (), ragged=True)
 

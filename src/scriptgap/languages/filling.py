@@ -1,24 +1,20 @@
 """Fill the scripts that a speaker left blank, from the language folder's tables."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import regex
 
-from scriptgap.files.rows import first_few, quoted, quotes
 from scriptgap.languages.belonging import foreign_letters
 from scriptgap.languages.lexicon import PLAIN, Word
 from scriptgap.languages.records import Language, Script
 from scriptgap.languages.registry import with_bridge
-from scriptgap.languages.templates import SLOT, Template
+from scriptgap.languages.templates import Template
 from scriptgap.languages.transliterate.directions import Direction
 from scriptgap.languages.transliterate.tables import Converter
-from scriptgap.languages.wording_tables import ENGLISH_COLUMN, Draft, Text
+from scriptgap.languages.wording_tables import ENGLISH_COLUMN, SLOT, Draft, Text
 
-_LETTERS_NAMED = 100
 # Many alphabets spell with these, but Unicode files them under no script.
 _SPELLING_SIGN = regex.compile(r"[ʻʼ]|(?<=\p{L})['‘’](?=\p{L})")
 _SLOT_IN_A_WORD = regex.compile(r"[\p{L}\p{M}]\{|\}[\p{L}\p{M}]")
@@ -105,28 +101,3 @@ def _left_over(text: str, source: Script, target: Script, converter: Converter) 
         if not target.is_latin:
             left += [each for each in _SPELLING_SIGN.findall(text) if each not in converter.known]
     return list(dict.fromkeys(each.lower() for each in left))
-
-
-def unfilled_notes(unfilled: Sequence[Unfilled]) -> Iterator[tuple[bool, tuple[str, ...], str]]:
-    """For each cause: whether there is a table, the letters or else the rows, and a sentence."""
-    causes = defaultdict(list)
-    for each in unfilled:
-        causes[each.source, each.target, bool(each.letters)].append(each)
-    for (source, target, has_table), rows in causes.items():
-        names = list(dict.fromkeys(each.row for each in rows))
-        letters = sorted({letter for each in rows for letter in each.letters})
-        cause = f"no table leads there from {source}. Write a letter table"
-        if has_table:
-            lacking = first_few(letters, _LETTERS_NAMED, _shown)
-            cause = f"the table from {source} lacks {lacking}. Add those"
-        yield (
-            has_table,
-            tuple(letters or names),
-            f"Left out: {quotes(names, 3)}. They have no wording in {target}, and {cause}, or "
-            f"type the {target} cells.",
-        )
-
-
-def _shown(letter: str) -> str:
-    """A Latin letter may have slipped in for one that looks the same, and a mark is hard to see."""
-    return f"{quoted(letter)} (U+{ord(letter[0]):04X})"

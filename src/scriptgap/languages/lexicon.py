@@ -125,7 +125,10 @@ def _read(table: Path, language: Language) -> dict[str, Word]:
         row = replace(row, homographs=_homographs(cells["homograph"], wording, language))
         if earlier := words.get(row.concept):
             if _contradicts(earlier, row):
-                raise CellError(f"{quoted(row.concept)} already has another wording or picture")
+                raise CellError(
+                    f"{quoted(row.concept)} already has another wording or picture. Keep one, or "
+                    "name this one under form, as in plural"
+                )
             row = _merged(earlier, row)
         words[row.concept] = row
 

@@ -9,7 +9,14 @@ import regex
 from scriptgap.files.rows import CellError, column_name, quoted
 from scriptgap.languages.lexicon import PLAIN, Word
 from scriptgap.languages.records import Language
-from scriptgap.languages.wording_tables import ENGLISH_COLUMN, Draft, Text, find_tables, read_rows
+from scriptgap.languages.wording_tables import (
+    ENGLISH_COLUMN,
+    SLOT,
+    Draft,
+    Text,
+    find_tables,
+    read_rows,
+)
 
 SIDES = ("left", "right", "above", "below")
 # The option of a counting question, where that is more than the bare number.
@@ -18,7 +25,6 @@ AMOUNT = "amount"
 _ABOUT_A_WORD = ("colour", "counting", "position")
 _ABOUT_THE_PICTURE = ("naming", "odd-one-out", "analogy", "culture", "sign")
 _NUMBER_SLOT = "number"
-SLOT = regex.compile(r"\{([^{}]+)\}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +97,7 @@ def _check(template: Template, scripts: Sequence[str]) -> None:
     slots = {}
     for name, sentence in template.text.items():
         if regex.search(r"[{}]", SLOT.sub("", sentence)):
-            raise CellError(f"{name} has a brace without its partner")
+            raise CellError(f"{name} has a brace without its partner, or a doubled one")
         slots[name] = {column_name(slot) for slot in SLOT.findall(sentence)}
         if slots[name] and template.kind in _ABOUT_THE_PICTURE:
             raise CellError(f"{name} names a form, but a {template.kind} question holds no word")

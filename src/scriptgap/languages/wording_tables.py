@@ -4,9 +4,12 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+import regex
+
 from scriptgap.errors import InputError, log
-from scriptgap.files.rows import CellError, Row, column_name, quotes
+from scriptgap.files.rows import CellError, Row, column_name, quoted, quotes
 from scriptgap.files.tables import read_table
+from scriptgap.languages.belonging import foreign_letters
 from scriptgap.languages.records import Language
 from scriptgap.languages.registry import find_script
 
@@ -18,6 +21,8 @@ DRAWING_COLUMN, EMOJI_COLUMN, NOTE_COLUMN = _FOR_THE_EYE = ("drawing", "emoji", 
 
 # The same words in each script, and in English.
 Text = Mapping[str, str]
+# A place in a sentence for a form of a word.
+SLOT = regex.compile(r"\{([^{}]+)\}")
 
 _SUFFIXES = (".tsv", ".csv", ".xlsx")
 _FAULTS_SHOWN = 20
@@ -60,6 +65,7 @@ def read_rows(
                 scripts_by_column[column] = _script_of(heading, language)
         try:
             wording = _wording(row, scripts_by_column)
+            _check_columns(wording, language)
             take({column: row.text(column).strip() for column in columns}, wording)
         except CellError as error:
             faults.append(f"{row.unit} {row.number}: {error}")
@@ -86,7 +92,22 @@ def _script_of(heading: str, language: Language) -> str | None:
 def _wording(row: Row, scripts_by_column: Mapping[str, str | None]) -> Text:
     wording: dict[str, str] = {}
     for column, script in scripts_by_column.items():
-        text = script and unicodedata.normalize("NFC", " ".join(row.text(column).split()))
-        if script and text and wording.setdefault(script, text) != text:
+        text = unicodedata.normalize("NFC", " ".join(row.text(column).split())) if script else ""
+        # People type a dash or a question mark where they have no word.
+        is_typed = regex.search(r"[^\p{P}\p{C}\s]", text)
+        if script and is_typed and wording.setdefault(script, text) != text:
             raise CellError(f"two columns give different wordings for {script}")
     return wording
+
+
+def _check_columns(wording: Text, language: Language) -> None:
+    """Text in the wrong column would be copied unconverted, and the scripts would be alike."""
+    if wording.keys() >= language.scripts.keys():
+        return
+    for name, script in language.scripts.items():
+        letters = regex.findall(r"[\p{LC}\p{Lo}]", SLOT.sub("", wording.get(name, "")))
+        if letters and all(foreign_letters(letter, script) for letter in letters):
+            raise CellError(
+                f"{quoted(wording[name])} is not in {name}. Move it to its script's column, or "
+                "type it under every script"
+            )

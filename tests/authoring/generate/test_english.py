@@ -63,7 +63,7 @@ def test_a_loan_with_a_picture_of_ones_own_is_kept_and_named():
         encoding="utf-8",
     )
     summary, _ = generated("--words", "mine.csv")
-    assert summary["notes"][0].startswith("Kept, but better replaced: 'Diwali'")
+    assert summary["notes"][0].startswith("Kept, but better left out: 'Diwali' (")
     stock = load_stock(language_folder("pa"), load_language("pa"), Path("mine.csv"))
     assert "Diwali" in {word.name for word in stock.of_class("festival")}
 

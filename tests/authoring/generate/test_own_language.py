@@ -142,7 +142,9 @@ def test_a_word_that_one_script_spells_like_english_is_left_out_and_named():
     summary, items = generated(language=uzbek(WORDS + loans), items=20)
     options = {option for item in items for option in item["control"]["options"]}
     assert options == {"apple", "book", "fish", "tree", "star"}
-    assert summary["notes"][0].startswith("Left out: 'tractor', 'radio'")
+    assert summary["notes"][0].startswith(
+        "Left out: 'tractor' ('Traktor' is like 'tractor'), 'radio'"
+    )
 
 
 def test_a_blank_row_is_not_used_and_one_that_lacks_a_script_is_named():

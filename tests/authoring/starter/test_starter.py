@@ -141,10 +141,11 @@ def test_no_work_is_overwritten(tatar):
     assert cli("language", "new", "tt").exit_code == 2
     assert contents("tt") == before
 
-    rules = contents(by_hand())
+    rules = contents(by_hand("concept,one,two\ndog,эт,et\n"))
     assert cli("language", "new", "mn", "--out", "own").exit_code == 2
     assert list(scriptgap.language_new("tt", "own").scripts) == ["one", "two"]
     assert rules.items() < contents("own").items()
+    assert scriptgap.language_check("own").words == 1
 
 
 def test_a_bundled_code_gives_a_copy_with_the_same_stock():
@@ -230,9 +231,70 @@ def test_a_letter_may_depend_on_its_neighbours(way, text, wanted):
     assert scriptgap.transliterate(text, *way, language=by_hand(letters_csv=letters)) == wanted
 
 
-def test_a_misspelt_heading_in_the_letter_table_is_refused():
-    done = cli("language", "check", by_hand(letters_csv="one,two,after\nа,a,\nе,ye,start\n"))
-    assert (done.exit_code, "no column is called 'after'" in done.stderr) == (2, True)
+TAMIL = "two,one\nக,ка\nட,да\nம,ма\nர,ра\nஆ,аа\nி,и\nு,у\nை,ай\n்,-\n"
+
+
+@pytest.mark.parametrize(
+    ("letters", "cyrillic"),
+    [(TAMIL, "каради марам ааду кадай"), (TAMIL.replace("а\n", "\n"), "крди мрм аду кдай")],
+)
+def test_a_vowel_sign_replaces_the_vowel_that_a_consonant_is_spelt_with(letters, cyrillic):
+    tamil, folder = "கரடி மரம் ஆடு கடை", by_hand(second="Taml", letters_csv=letters)
+    assert scriptgap.transliterate(tamil, "two", "one", language=folder) == cyrillic
+    if letters == TAMIL:
+        assert scriptgap.transliterate(cyrillic, "one", "two", language=folder) == tamil
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"letters_csv": "one,two,after\nа,a,\nе,ye,start\n"}, "no column is called 'after'"),
+        ({"letters_csv": "one,two\nа,а\n"}, "row 2: 'а' (U+0430) under two is of another"),
+        ({"words": "concept,one\ndog,et\n"}, "row 2: 'et' is not in one"),
+    ],
+)
+def test_a_misspelt_heading_or_text_in_the_wrong_column_is_refused(files, cause):
+    done = cli("language", "check", by_hand(**files))
+    assert (done.exit_code, cause in done.stderr) == (2, True)
+
+
+def test_sheets_are_found_by_their_columns(tatar):
+    book = openpyxl.load_workbook(path := f"{tatar()}/language.xlsx")
+    for number, sheet in enumerate(book):
+        sheet.title = f"Лист{number}"
+    book.save(path)
+    assert scriptgap.language_check("tt").words == len(WORDS)
+    book["Лист1"].delete_rows(1)
+    book.save(path)
+    assert "no column 'concept' on any of its sheets" in refusal(language="tt")
+
+
+def test_a_dash_for_no_word_is_never_an_option(tatar):
+    folder = tatar(WORDS | {"cow": "?", "dog": ("эт", "—")})
+    words = load_stock(Path(folder), load_language(folder)).words
+    assert [word.text["latin"] for word in words] == ["et", "mäçe", "balık", "alma", "agaç"]
+
+
+def test_generate_names_the_slips_that_the_check_names(tatar):
+    words = WORDS | {"cat": "мәче / эт", "tree": ("agaç", "агач"), "tea": ("чәй", "çäy")}
+    folder = tatar(words | {"bear": ("аю", "ayu")}, NAMING | {"counting": "Ничә алма бар?"})
+    write("tt/language (1).xlsx", "")
+    summary, _ = generated(language=folder)
+    said = [each.message for each in scriptgap.language_check(folder).missing]
+    for slip in ("(1).xlsx is not", "'çäy' is like 'chai'", "'agaç'", "'мәче / эт'", "'Ничә алма"):
+        [note] = [each for each in summary["notes"] if slip in each]
+        assert note in said
+
+
+def test_the_check_does_not_call_a_row_blank_that_only_lacks_letters(tatar):
+    sentences = NAMING | {"counting": "Ничә {сүз}?"}
+    found = scriptgap.language_check(
+        tatar(WORDS | {"one": "бүз"}, sentences, [each for each in LETTERS if each[0] != "р"])
+    )
+    assert "complete the letters" in found.locked["naming"]
+    assert "naming" not in missing(found, "templates")
+    assert "'one'" not in found.locked["counting"]
+    assert any("is {word} meant?" in each.message for each in found.missing)
 
 
 def test_a_file_of_rules_wins_over_the_letter_table():

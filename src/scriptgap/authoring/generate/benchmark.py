@@ -10,11 +10,11 @@ from typing import Any
 
 from scriptgap.authoring.generate import folder
 from scriptgap.authoring.generate.dealing import DrawnPuzzle, deal
+from scriptgap.authoring.generate.flaws import flaws
 from scriptgap.authoring.generate.options import OPTIONS
 from scriptgap.authoring.generate.readiness import (
     check_signs,
     choose_kinds,
-    loan_notes,
     own_fonts,
     sound_stock,
 )
@@ -28,7 +28,6 @@ from scriptgap.errors import InputError
 from scriptgap.files import limits
 from scriptgap.files.paths import user_path
 from scriptgap.files.rows import quotes
-from scriptgap.languages.filling import unfilled_notes
 from scriptgap.languages.folders import DATA
 from scriptgap.languages.registry import language_folder, load_language
 from scriptgap.languages.wording_tables import ENGLISH_COLUMN, Draft
@@ -123,6 +122,7 @@ def generate(
         replaced = folder.publish(staged, out, record)
 
     notes = _notes(items, counts, repeated, stock, chosen)
+    notes += [each.message for each in flaws(source, rules, stock)]
     notes += [
         f"{each} Have speakers check them with `scriptgap review`." for each in draft_warnings(made)
     ]
@@ -188,8 +188,6 @@ def _notes(
             f"Fresh questions ran out: {repeated:,} are asked again, with the same options about "
             "new pictures. More kinds or more words would avoid that."
         )
-    notes += [note for _, note in loan_notes(stock)]
-    notes += [note for *_, note in unfilled_notes(stock.unfilled)]
     for kind in kinds:
         if left_out := stock.unaskable(kind):
             notes.append(

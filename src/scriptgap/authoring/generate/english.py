@@ -40,13 +40,19 @@ _SHORTEST_PART = 4
 
 def leans_on_english(word: Word) -> bool:
     """Whether some scripts but not all spell it like its English, or like an English kin word."""
+    return 0 < len(english_likeness(word)) < len(word.text) - 1
+
+
+def english_likeness(word: Word) -> dict[str, str]:
+    """For each script that spells it like an English word for the thing, that word."""
     names = (word.text[ENGLISH_COLUMN], *_kin().get(word.concept, ()))
-    alike = {
-        any(_recognisable(text, name) for name in names)
+    return {
+        script: name
         for script, text in word.text.items()
         if script != ENGLISH_COLUMN
+        for name in reversed(names)
+        if _recognisable(text, name)
     }
-    return alike == {True, False}
 
 
 def _recognisable(text: str, english: str) -> bool:

@@ -1,10 +1,11 @@
 """Whether a language folder can be drawn from. `generate` and `language check` both ask here."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
 
+from scriptgap.authoring.generate.flaws import unfilled_rows
 from scriptgap.authoring.generate.kinds import KINDS, VOCABULARY
 from scriptgap.authoring.generate.options import OPTIONS
 from scriptgap.authoring.generate.stock import Stock, load_stock
@@ -12,7 +13,6 @@ from scriptgap.errors import InputError
 from scriptgap.files.paths import user_path
 from scriptgap.files.pictures import load_picture
 from scriptgap.files.rows import column_name, quoted, quotes
-from scriptgap.languages.filling import unfilled_notes
 from scriptgap.languages.lexicon import COLOUR, NUMBER
 from scriptgap.languages.records import Language
 from scriptgap.languages.registry import find_script
@@ -63,7 +63,7 @@ def choose_kinds(wanted: str | Sequence[str] | None, stock: Stock) -> list[str]:
             "'photo', each of them with a photograph from --words. `scriptgap language check` "
             "says what is missing."
         )
-        raise InputError("\n".join([cause, *(note for *_, note in unfilled_notes(stock.unfilled))]))
+        raise InputError("\n".join([cause, *(each.message for each in unfilled_rows(stock))]))
     return [kind for kind in possible if kind in names]
 
 
@@ -82,14 +82,3 @@ def check_signs(painter: "Painter", stock: Stock, scripts: Sequence[str]) -> Non
     for word in stock.signs():
         for script in scripts:
             painter.check_glyphs(word.text[script], script)
-
-
-def loan_notes(stock: Stock) -> Iterator[tuple[tuple[str, ...], str]]:
-    """The words that English gives away, and a sentence on them."""
-    for fate, shared in (("Left out", True), ("Kept, but better replaced", False)):
-        if names := tuple(word.name for word in stock.english_loans if word.shared == shared):
-            note = (
-                f"{fate}: {quotes(names, 5)}. Each is spelt like English in some scripts only, "
-                "so knowing English would pass for a script gap."
-            )
-            yield names, note

@@ -31,7 +31,7 @@ class Stock:
     pairs: Sequence[Pair]
     # Words that English gives away in some scripts. The shared concepts among them are left out.
     english_loans: Sequence[Word]
-    # The concepts and the templates that have no wording, and why some could not be given one.
+    # The concepts that nobody typed, the templates with no wording, and what could not be filled.
     blank_words: Sequence[Word]
     blank_templates: Sequence[Template]
     unfilled: Sequence[Unfilled]
@@ -88,9 +88,9 @@ class Stock:
 def load_stock(folder: Path, language: Language, own: Path | None = None) -> Stock:
     """The stock of a language folder, with a user's table or folder of words laid over it."""
     filler = Filler(folder, language)
-    words = {name: filler.word(word) for name, word in load_words(folder, language, own).items()}
+    typed = load_words(folder, language, own)
+    words = {concept: filler.word(word) for concept, word in typed.items()}
     templates = list(map(filler.template, load_templates(folder, language)))
-    blank = [word for word in words.values() if not word.is_worded]
     loans = [word for word in words.values() if leans_on_english(word)]
     # A user's own thing, such as Diwali, may have no other name in English, and is theirs to drop.
     words |= {word.concept: word.unworded() for word in loans if word.shared}
@@ -100,7 +100,7 @@ def load_stock(folder: Path, language: Language, own: Path | None = None) -> Sto
         templates=[template for template in templates if template.is_worded],
         pairs=load_pairs(words),
         english_loans=loans,
-        blank_words=blank,
+        blank_words=[word for word in typed.values() if not word.is_worded],
         blank_templates=[template for template in templates if not template.is_worded],
         unfilled=filler.unfilled,
     )

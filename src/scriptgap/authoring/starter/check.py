@@ -8,20 +8,17 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from scriptgap.authoring.generate.flaws import Missing
 from scriptgap.authoring.generate.kinds import KINDS, VOCABULARY
 from scriptgap.authoring.generate.options import OPTIONS
-from scriptgap.authoring.generate.readiness import (
-    can_draw,
-    choose_kinds,
-    sound_stock,
-)
+from scriptgap.authoring.generate.readiness import can_draw, choose_kinds, sound_stock
 from scriptgap.authoring.generate.stock import Stock
 from scriptgap.authoring.starter.missing import (
-    Missing,
     missing_fonts,
     missing_rules,
     missing_wording,
     named,
+    unfilled_templates,
 )
 from scriptgap.authoring.starter.sheets import WORDING
 from scriptgap.errors import InputError
@@ -108,6 +105,8 @@ def language_check(
 def _unlocking(kind: str, stock: Stock) -> str:
     """Tell a lack of sentences from a lack of words, by drawing with sentences that always fit."""
     asked = _ASKED_AS.get(kind, kind)
+    if any(each.kind == asked for each in unfilled_templates(stock)):
+        return "its sentence is left out, so first complete the letters or type the other scripts"
     classes = [t.about for t in (*stock.templates, *stock.blank_templates) if t.kind == "culture"]
     text = dict.fromkeys((ENGLISH_COLUMN, *stock.scripts), f"{{{PLAIN}}}" if kind in ROLES else "?")
     abouts = {"position": SIDES[:1], "culture": classes}.get(asked, [""])

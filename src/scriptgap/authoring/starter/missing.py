@@ -2,44 +2,34 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from scriptgap.authoring.generate.readiness import (
-    check_signs,
-    loan_notes,
-    own_fonts,
-)
+from scriptgap.authoring.generate.flaws import SHOWN, Missing, flaws
+from scriptgap.authoring.generate.readiness import check_signs, own_fonts
 from scriptgap.authoring.generate.stock import Stock
 from scriptgap.authoring.starter.sheets import WORDING
 from scriptgap.errors import InputError
 from scriptgap.files.rows import quotes
 from scriptgap.languages.belonging import foreign_letters
-from scriptgap.languages.filling import unfilled_notes
 from scriptgap.languages.folders import LANGUAGE_FILE
-from scriptgap.languages.lexicon import ROLES, Word
-from scriptgap.languages.lookalikes import first_slip
+from scriptgap.languages.lexicon import PLAIN, ROLES, Word
 from scriptgap.languages.records import Language
 from scriptgap.languages.registry import with_bridge
-from scriptgap.languages.templates import AMOUNT, SLOT
+from scriptgap.languages.templates import AMOUNT, Template
 from scriptgap.languages.transliterate.directions import Direction
-from scriptgap.languages.wording_tables import WORKBOOK
-
-_SHOWN = 5
-
-
-@dataclass(frozen=True, slots=True)
-class Missing:
-    # words, forms, templates, fonts, tables, letters, scripts, spellings, cues or reasoning.
-    what: str
-    names: tuple[str, ...]
-    message: str
+from scriptgap.languages.wording_tables import ENGLISH_COLUMN
 
 
 def named(words: Sequence[Word]) -> str:
-    return quotes(dict.fromkeys(word.name for word in words), _SHOWN)
+    return quotes(dict.fromkeys(word.name for word in words), SHOWN)
+
+
+def unfilled_templates(stock: Stock) -> list[Template]:
+    """The sentences that were typed, but that no table could bring into every script."""
+    rows = {each.row for each in stock.unfilled}
+    return [each for each in stock.blank_templates if each.text.get(ENGLISH_COLUMN) in rows]
 
 
 def missing_fonts(
@@ -59,24 +49,12 @@ def missing_fonts(
 
 
 def missing_wording(folder: Path, rules: Language, stock: Stock) -> Iterator[Missing]:
-    yield from _unread_copies(folder)
+    yield from flaws(folder, rules, stock)
     yield from _tables(folder, rules, stock)
     yield from _wording(stock)
-    yield from _spellings(stock, rules)
-
-
-def _unread_copies(folder: Path) -> Iterator[Missing]:
-    """A spreadsheet program may save the speaker's work in a format of its own."""
-    book = folder / WORKBOOK
-    for path in (book.with_suffix(suffix) for suffix in (".ods", ".xls", ".numbers", ".csv")):
-        if path.exists():
-            message = f"{path} is not read. Save it as {WORKBOOK}."
-            yield Missing(what="words", names=(), message=message)
 
 
 def _tables(folder: Path, rules: Language, stock: Stock) -> Iterator[Missing]:
-    for has_table, names, message in unfilled_notes(stock.unfilled):
-        yield Missing(what="letters" if has_table else "tables", names=names, message=message)
     blocking = {(each.source, each.target) for each in stock.unfilled}
     lacking = []
     for pair in (pair for pair in permutations(rules.scripts, 2) if pair not in blocking):
@@ -94,18 +72,16 @@ def _tables(folder: Path, rules: Language, stock: Stock) -> Iterator[Missing]:
 
 
 def _wording(stock: Stock) -> Iterator[Missing]:
-    unfilled = {each.row for each in stock.unfilled}
-    if blank := [word for word in stock.blank_words if word.name not in unfilled]:
+    if blank := stock.blank_words:
         message = f"{len(blank):,} are blank, and so not used: {named(blank)}."
         yield Missing(what="words", names=tuple(word.name for word in blank), message=message)
-    for names, message in loan_notes(stock):
-        yield Missing(what="words", names=names, message=message)
     yield from _forms(stock)
     usual = {(kind, about) for kind, about, *_ in WORDING["sentences"] if kind != AMOUNT}
     # Any class may stand under `about` in these two kinds.
     wanted = {(kind, "" if kind in ("naming", "culture") else about) for kind, about in usual}
     present = {
-        (each.kind, "" if each.kind == "culture" else each.about) for each in stock.templates
+        (each.kind, "" if each.kind == "culture" else each.about)
+        for each in (*stock.templates, *unfilled_templates(stock))
     }
     if absent := tuple(sorted(" ".join(each).strip() for each in wanted - present)):
         message = f"There is no sentence for {', '.join(absent)}."
@@ -114,6 +90,7 @@ def _wording(stock: Stock) -> Iterator[Missing]:
 
 def _forms(stock: Stock) -> Iterator[Missing]:
     lacking: dict[str, dict[str, None]] = defaultdict(dict)
+    known = {form for word in (*stock.words, *stock.blank_words) for form in word.forms}
     for kind in ROLES:
         templates = stock.asking(kind)
         for word in stock.subjects(kind) if templates else ():
@@ -121,23 +98,11 @@ def _forms(stock: Stock) -> Iterator[Missing]:
             if not fitting:
                 lacking[f"the gender that {kind} asks for"][word.name] = None
             for form in sorted({form for each in fitting for form in each.lacking_forms(word)}):
-                lacking[f"the form {{{form}}}"][word.name] = None
+                hint = "" if form in known else f" (is {{{PLAIN}}} meant? It is not translated)"
+                lacking[f"the form {{{form}}}{hint}"][word.name] = None
     for what, names in lacking.items():
-        message = f"These lack {what}, so its sentences skip them: {quotes(names, _SHOWN)}."
+        message = f"These lack {what}, so its sentences skip them: {quotes(names, SHOWN)}."
         yield Missing(what="forms", names=tuple(names), message=message)
-
-
-def _spellings(stock: Stock, rules: Language) -> Iterator[Missing]:
-    """Text that was typed in the wrong column, or with a letter of another keyboard."""
-    forms = [text for word in stock.words for text in word.forms.values()]
-    texts = [*forms, *(template.text for template in stock.templates)]
-    for name, script in rules.scripts.items():
-        typed = (SLOT.sub("", text[name]) for text in texts if name in text)
-        if odd := tuple(
-            text for text in typed if foreign_letters(text, script) or first_slip(text)
-        ):
-            message = f"Under {name} stand letters of another script: {quotes(odd, _SHOWN)}."
-            yield Missing(what="spellings", names=odd, message=message)
 
 
 def missing_rules(rules: Language) -> Iterator[Missing]:
@@ -169,7 +134,7 @@ def missing_rules(rules: Language) -> Iterator[Missing]:
         if unspelt:
             message = (
                 f"These have no spelling in {name}, which can invent a gap: "
-                f"{quotes(unspelt, _SHOWN)}."
+                f"{quotes(unspelt, SHOWN)}."
             )
             yield Missing(what="cues", names=unspelt, message=message)
     if silent := tuple(name for name, script in scripts.items() if not script.reasoning):

@@ -56,7 +56,7 @@ def language_new(
         name: The language's name in reports; by default its English name.
 
     Raises:
-        InputError: If a script is unknown, or the folder holds words or sentences already.
+        InputError: If a script is unknown, or the folder holds a spreadsheet already.
     """
     from scriptgap.authoring.starter import identity
     from scriptgap.authoring.starter.workbook import workbook_bytes
@@ -77,14 +77,18 @@ def language_new(
                 "another folder with --out."
             )
         name, chosen = kept.name, list(kept.scripts.values())
-        notes = [f"{LANGUAGE_FILE} was there, and is kept. The spreadsheet has its scripts."]
+        notes = [
+            f"The spreadsheet has the scripts of the {LANGUAGE_FILE} that was there. Every file "
+            "is kept, and a table of words or templates still counts."
+        ]
     elif bundled and scripts is None:
         copied, known = DATA / bundled, bundled_language(bundled)
         files, chosen = _copy_of(copied, name), list(known.scripts.values())
         name = name or known.name
         notes = [
             f"{known.name} is bundled, and `generate --language {code}` works as it is. This is a "
-            "copy of it, with its model-labelled wording filled in, to correct or to add to."
+            "copy of it, with its model-labelled wording filled in, to correct or to add to. Where "
+            "you change a word or a sentence, change or empty its other scripts too."
         ]
     else:
         likely, others = identity.likely_scripts(code, given)
@@ -119,7 +123,8 @@ def _refuse_work(folder: Path) -> None:
     if not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder with --out.")
     tables = {path.name for each in ("words", "templates") for path in find_tables(folder, each)}
-    if tables:
+    # Beside a language.toml, the spreadsheet is blank and lies under the files that are there.
+    if WORKBOOK in tables or (tables and not (folder / LANGUAGE_FILE).exists()):
         raise InputError(
             f"{folder} already holds {quotes(sorted(tables))}, and nothing was changed. "
             "`scriptgap language check` says what it lacks. To start anew, choose another "

@@ -1,8 +1,10 @@
 """A letter table as a speaker writes it: a row for each letter, and a column for each script."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import regex
@@ -10,7 +12,8 @@ import regex
 from scriptgap.files.rows import CellError, Row, quoted, quotes
 from scriptgap.files.tables import read_table
 from scriptgap.files.workbook import sheet_rows
-from scriptgap.languages.casing import Casing, casing_of
+from scriptgap.languages.belonging import foreign_letters
+from scriptgap.languages.casing import casing_of
 from scriptgap.languages.records import Language
 from scriptgap.languages.registry import find_script
 from scriptgap.languages.transliterate.rules import Respell
@@ -23,6 +26,11 @@ AFTER, BEFORE = "only_after", "only_before"
 _START, _END = "start", "end"
 # A spreadsheet may turn a typed hyphen into a dash.
 _NOTHING = ("-", "–", "—")
+# In an abugida, a consonant carries a vowel until a sign changes it or takes it away.
+_CONSONANT = regex.compile(r".*\p{InSC=Consonant}\p{InSC=Nukta}?")
+_VOWEL_SIGN = regex.compile(
+    r"[\p{InSC=Vowel_Dependent}\p{InSC=Virama}\p{InSC=Pure_Killer}\p{InSC=Invisible_Stacker}].*"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +57,7 @@ def read_letters(folder: Path, language: Language) -> list[Letter]:
     """The rows of the folder's workbook, and of a file `transliterate/letters`."""
     letters = []
     if (folder / WORKBOOK).is_file():
-        rows = sheet_rows(folder / WORKBOOK, LETTERS)
+        rows = sheet_rows(folder / WORKBOOK, LETTERS, AFTER)
         letters += _read(f"{folder / WORKBOOK}, sheet Letters", rows, language)
     if (folder / TABLES).is_dir() and (path := find_table(folder / TABLES, LETTERS)):
         letters += _read(str(path), read_table(path), language)
@@ -66,13 +74,19 @@ def as_rows(letters: Sequence[Letter], scripts: Iterable[str]) -> list[list[str]
     return rows
 
 
+def shown_letter(letter: str) -> str:
+    """A Latin letter may have slipped in for one that looks the same, and a mark is hard to see."""
+    return f"{quoted(letter)} (U+{ord(letter[0]):04X})"
+
+
 def table_between(letters: Sequence[Letter], source: str, target: str) -> SpellingTable | None:
     """The table from one column to another, or None if no row joins them."""
+    rows = [letter for letter in letters if {source, target} <= letter.spellings.keys()]
+    rows += [*_syllables(rows, source, target), *_syllables(rows, target, source)]
     pairs = [
         (read, letter.spellings[target][0], letter)
-        for letter in letters
-        if target in letter.spellings
-        for read in letter.spellings.get(source, ())
+        for letter in rows
+        for read in letter.spellings[source]
         if read
     ]
     marks = [pair for pair in pairs if _is_punctuation(pair[0]) and _is_punctuation(pair[1])]
@@ -91,6 +105,21 @@ def table_between(letters: Sequence[Letter], source: str, target: str) -> Spelli
         placed=[*placed, *anywhere],
         punctuation=[(regex.escape(old), new.replace("\\", r"\\")) for old, new, _ in marks],
     )
+
+
+def _syllables(rows: Sequence[Letter], abugida: str, other: str) -> Iterator[Letter]:
+    """Each consonant with each vowel sign, where the rows spell it with its vowel: ka, i, ki."""
+    consonants = [row for row in rows if _CONSONANT.fullmatch(row.spellings[abugida][0])]
+    signs = [row for row in rows if _VOWEL_SIGN.fullmatch(row.spellings[abugida][0])]
+    endings = Counter(row.spellings[other][0][1:][-1:] for row in consonants)
+    vowel = next((each for each, count in endings.items() if count > len(consonants) / 2), "")
+    for consonant, sign in product(consonants, signs) if vowel else ():
+        stems = {
+            abugida: consonant.spellings[abugida],
+            other: [each.removesuffix(vowel) for each in consonant.spellings[other]],
+        }
+        joined = {s: tuple(map("".join, product(stems[s], sign.spellings[s]))) for s in stems}
+        yield replace(consonant, spellings=joined)
 
 
 def _pattern(read: str, letter: Letter, letters: Sequence[Letter], source: str) -> str:
@@ -113,7 +142,7 @@ def _is_punctuation(text: str) -> bool:
 
 
 def _read(place: str, rows: Iterable[Row], language: Language) -> list[Letter]:
-    letters, faults, casing = [], [], casing_of(language)
+    letters, faults = [], []
     for row in rows:
         columns = [column for column in row.headings if column not in (AFTER, BEFORE, NOTE_COLUMN)]
         scripts = {
@@ -126,14 +155,16 @@ def _read(place: str, rows: Iterable[Row], language: Language) -> list[Letter]:
             known = ", ".join((*language.scripts, AFTER, BEFORE, NOTE_COLUMN))
             refuse(place, [f"no column is called {quotes(unknown)}; they are {known}"])
         try:
-            letters.append(_letter(row, scripts, casing))
+            letters.append(_letter(row, scripts, language))
         except CellError as error:
             faults.append(f"{row.unit} {row.number}: {error}")
     refuse(place, faults)
     return [letter for letter in letters if letter.spellings]
 
 
-def _letter(row: Row, scripts: Mapping[str, str], casing: Casing) -> Letter:
+def _letter(row: Row, scripts: Mapping[str, str], language: Language) -> Letter:
+    casing = casing_of(language)
+
     def listed(column: str) -> tuple[str, ...]:
         text = regex.sub(
             r"[\p{Bidi_Control}\u25cc]", "", unicodedata.normalize("NFC", row.text(column))
@@ -152,6 +183,9 @@ def _letter(row: Row, scripts: Mapping[str, str], casing: Casing) -> Letter:
         for column, script in scripts.items()
         if listed(column)
     }
+    for script, (written, *_) in spellings.items():
+        if odd := foreign_letters(written, language.scripts[script]):
+            raise CellError(f"{shown_letter(odd[0])} under {script} is of another script")
     for column, edge in ((AFTER, _END), (BEFORE, _START)):
         if edge in listed(column):
             raise CellError(f"{quoted(edge)} cannot stand under {column}; it belongs in the other")
