@@ -250,6 +250,7 @@ def test_a_vowel_sign_replaces_the_vowel_that_a_consonant_is_spelt_with(letters,
     [
         ({"letters_csv": "one,two,after\nа,a,\nе,ye,start\n"}, "no column is called 'after'"),
         ({"letters_csv": "one,two\nа,а\n"}, "row 2: 'а' (U+0430) under two is of another"),
+        ({"letters_csv": "one,two,only_before\nк,q,аоу\n"}, "no row spells 'аоу'"),
         ({"words": "concept,one\ndog,et\n"}, "row 2: 'et' is not in one"),
     ],
 )

@@ -158,6 +158,14 @@ def _read(place: str, rows: Iterable[Row], language: Language) -> list[Letter]:
             letters.append(_letter(row, scripts, language))
         except CellError as error:
             faults.append(f"{row.unit} {row.number}: {error}")
+    # A neighbour that can never match would switch its row off unnoticed.
+    runs = {each for letter in letters for cell in letter.spellings.values() for each in cell}
+    named = {each for letter in letters for each in (*letter.after, *letter.before) if each[1:]}
+    if unmatched := sorted(named - runs - {_START, _END}):
+        faults.append(
+            f"no row spells {quotes(unmatched)}. Under {AFTER} and {BEFORE}, put spaces between "
+            f"letters, and write {_START} or {_END} for a word's edge"
+        )
     refuse(place, faults)
     return [letter for letter in letters if letter.spellings]
 
