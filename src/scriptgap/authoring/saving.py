@@ -5,18 +5,21 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from scriptgap.benchmarks.items import Benchmark, Item
-from scriptgap.benchmarks.loading import read_benchmark
+from scriptgap.benchmarks.loading import language_source, read_benchmark
 from scriptgap.benchmarks.pumvr import download_pictures
 from scriptgap.benchmarks.writing import write_benchmark
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.files.paths import require_replaceable
 from scriptgap.files.tables import read_table
+from scriptgap.languages.folders import LANGUAGE_FILE
+from scriptgap.languages.registry import resolve_language
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +52,21 @@ def save_benchmark(benchmark: Benchmark, out: Path) -> None:
     write_benchmark(replace(benchmark, items=items), out)
     for picture, place in places.items():
         _bring(picture, place)
+    _warn_of_lost_cues(benchmark, out)
+
+
+def _warn_of_lost_cues(benchmark: Benchmark, out: Path) -> None:
+    """The file holds only its language's code, so a user's own rules must lie beside it."""
+    own = benchmark.language
+    with suppress(InputError):
+        found = resolve_language(language_source(out, benchmark, None) or own.code, ())
+        if (found.cues, found.numbers) != (own.cues, own.numbers):
+            log.warning(
+                "Copy your %s beside %s, or give its folder with --language. Otherwise replies "
+                "are read without its cues.",
+                LANGUAGE_FILE,
+                out,
+            )
 
 
 def _is_earlier_output(out: Path, benchmark: Benchmark) -> bool:

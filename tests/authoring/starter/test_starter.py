@@ -361,3 +361,11 @@ def test_a_bundled_language_lacks_nothing_but_photographs_and_some_words(code):
     found = scriptgap.language_check(code)
     assert list(found.locked) == ["photo"]
     assert [each.message for each in found.missing if each.what != "words"] == []
+
+
+def test_a_benchmark_that_is_saved_away_from_its_cues_says_so():
+    folder = by_hand(rules='cues.negations_after = ["түгел | tügel"]', letters_csv="one,two\nа,a")
+    write("b.csv", "id,script,question,option_1,option_2,answer\n1,one,а?,а,аа,а\n")
+    for out, is_lost in (("own/b.json", False), ("b.json", True)):
+        done = cli("convert", "b.csv", "--to", "two", "--language", folder, "--out", out)
+        assert (done.exit_code, "without its cues" in done.stderr) == (0, is_lost)
