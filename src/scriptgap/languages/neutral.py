@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from scriptgap.languages.memo import WordMemo
 from scriptgap.languages.records import Language
-from scriptgap.languages.text import composed, written_out
+from scriptgap.languages.text import composed, plain_apostrophes, written_out
 from scriptgap.languages.transliterate.rules import Respell, RuleTable, opencc, read_toml
 
 _FOLDER = Path(__file__).parent / "writing_systems"
@@ -22,7 +22,6 @@ _HAN = regex.compile(r"\p{Han}")
 # Kurdish keyboards long had no ە, and heh with a non-joiner looks the same.
 _TYPED_AE = "ه\u200c"
 _UNSEEN = regex.compile(r"\p{Default_Ignorable_Code_Point}")
-_APOSTROPHE = regex.compile("[‘’`´ʻʼ]")
 
 
 class Allowed(BaseModel):
@@ -60,7 +59,7 @@ def words(text: str) -> list[str]:
 
     An apostrophe of any shape is written ' inside a word, and dropped at its edges.
     """
-    text = _APOSTROPHE.sub("'", written_out(_UNSEEN.sub("", text.replace(_TYPED_AE, "ە"))))
+    text = plain_apostrophes(written_out(_UNSEEN.sub("", text.replace(_TYPED_AE, "ە"))))
     found: list[str] = _WORD.findall(composed(unicodedata.normalize("NFKC", text)).casefold())
     return found
 

@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 import regex
 
+from scriptgap.languages.casing import Casing
 from scriptgap.languages.folders import DATA, GENERAL, presumed_languages
 from scriptgap.languages.records import Cues, Language, Script
 
@@ -28,8 +29,9 @@ _WHOLE_LETTERS = tomllib.loads((DATA / "typed_in_parts.toml").read_text(encoding
 _IN_PARTS = re.compile("|".join(_WHOLE_LETTERS))
 _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+")
 _STROKES = str.maketrans(GENERAL.unaccented)
-_WORD = regex.compile(r"[\p{L}\p{M}]+")
-_LATIN_WORD = re.compile("[a-zß-ɏḀ-ỿ]+")
+_APOSTROPHE = re.compile("[‘’`´ʻʼ]")
+# A word stays whole across an apostrophe, or Uzbek's toʻgʻri would hold the English "to".
+_LATIN_WORD = re.compile("[a-zß-ɏḀ-ỿ]+(?:'[a-zß-ɏḀ-ỿ]+)*")
 _DOUBLED = regex.compile(r"(?<![\p{L}\p{M}])((?:(?=\p{scx=Arabic})[\p{L}\p{M}]){2,}+)٢(?!\d)")
 _JOINING = regex.compile(r"[\p{L}\p{M}\u200c\u200d'’]")
 
@@ -57,6 +59,11 @@ def composed(text: str) -> str:
 def written_out(text: str) -> str:
     """Text with each word in full that Arabic letters double by a figure two, as in کورا٢."""
     return _DOUBLED.sub(r"\1-\1", text) if "٢" in text else text
+
+
+def plain_apostrophes(text: str) -> str:
+    """Text with ' for an apostrophe of any shape."""
+    return _APOSTROPHE.sub("'", text)
 
 
 def unaccented(text: str) -> str:
@@ -201,9 +208,9 @@ _script_table = cache(_ScriptTable)
 
 def _is_english(text: str, language: Language, latin_scripts: list[Script]) -> bool:
     english, own = _known_words(GENERAL.cues), _known_words(language.cues)
-    if not own:
+    if language.cues == Cues():
         own = own.union(*(_known_words(pack.cues) for pack in presumed_languages()))
-    words = _LATIN_WORD.findall(text.casefold())
+    words = _latin_words(text)
     known = [word for word in words if word in english or word in own]
     for_english, for_own = (sum(word not in other for word in known) for other in (own, english))
     # A third or more of English prose is such words; a stray "Answer" does not make English.
@@ -225,7 +232,11 @@ def _fit(text: str, script: Script) -> int:
 @cache
 def _known_words(cues: Cues) -> frozenset[str]:
     phrases = spellings(entry for _, entries in cues for entry in entries)
-    return frozenset(word for phrase in phrases for word in _WORD.findall(phrase.casefold()))
+    return frozenset(word for phrase in phrases for word in _latin_words(phrase))
+
+
+def _latin_words(text: str) -> list[str]:
+    return _LATIN_WORD.findall(plain_apostrophes(Casing().fold(text)))
 
 
 def _any_of(unicode_scripts: Iterable[str]) -> str:
