@@ -1,7 +1,5 @@
 """Which language is assumed where nothing names it, however many are bundled."""
 
-import shutil
-
 import pytest
 from support.languages import write_kazakh
 
@@ -10,54 +8,7 @@ from scriptgap.languages import folders, registry
 from scriptgap.languages.registry import load_language, resolve_language
 from scriptgap.languages.transliterate.detection import detect_script
 
-RUSSIAN = "абвгдеёжзийклмнопрстуфхцчшъьэюя"
-LATIN = "abcdefghijklmnopqrstuvwxyz"
-STAND_INS = {
-    "uz": ("Uzbek", {"latin": ("Latn", LATIN), "cyrillic": ("Cyrl", f"{RUSSIAN}ўқғҳ")}),
-    "kk": ("Kazakh", {"cyrillic": ("Cyrl", f"{RUSSIAN}щыәғқңөұүһі"), "latin": ("Latn", "")}),
-    "ug": (
-        "Uyghur",
-        {
-            "arabic": ("Arab", "ئاەبپتجچخدرزژسشغفقكگڭلمنھوۇۆۈۋېىي"),
-            "latin": ("Latn", f"{LATIN}ëöü"),
-            "cyrillic": ("Cyrl", f"{RUSSIAN}әғҗқңөүһ"),
-        },
-    ),
-    "ms": (
-        "Malay",
-        {"rumi": ("Latn", LATIN), "jawi": ("Arab", "ابتةثجچحخدذرزسشصضطظعغڠفڤقکݢلمنوۏهءيىڽ")},
-    ),
-    "bn": (
-        "Bengali",
-        {
-            "bengali": ("Beng", "অআইঈউঊঋএঐওঔকখগঘঙচছজঝঞটঠডঢণতথদধনপফবভমযরলশষসহৎ"),
-            "roman": ("Latn", ""),
-        },
-    ),
-}
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _ten_languages(tmp_path_factory):
-    """Small folders stand in for those that are not bundled."""
-    data = tmp_path_factory.mktemp("data")
-    for code, (name, scripts) in STAND_INS.items():
-        text = f'code = "{code}"\nname = "{name}"\n'
-        for script, (system, letters) in scripts.items():
-            aliases = {"rumi": ["latin"], "jawi": ["arabic"], "roman": ["latin"]}.get(script, [])
-            text += f'[scripts.{script}]\ntag = "{code}-{system}"\nalphabet = "{letters}"\n'
-            text += f"aliases = {aliases}\n"
-        (data / code).mkdir()
-        (data / code / "language.toml").write_text(text, "utf-8")
-    shutil.copytree(folders.DATA, data, dirs_exist_ok=True)
-    kept = folders.bundled_names, registry._codes_by_name, registry.language_code
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(folders, "DATA", data)
-        for each in kept:
-            each.cache_clear()
-        yield
-    for each in kept:
-        each.cache_clear()
+LATER = [language.code for language in folders.later_languages()]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +53,7 @@ def test_other_letters_are_refused_and_only_telling_ones_name_a_language(
 ):
     with pytest.raises(InputError, match="with --language") as refused:
         transliterate(text, source if told else None, "latin")
-    assert [code for code in STAND_INS if f"--language {code}" in str(refused.value)] == likely
+    assert [code for code in LATER if f"--language {code}" in str(refused.value)] == likely
 
 
 @pytest.mark.parametrize(
@@ -126,7 +77,7 @@ def test_a_neighbours_text_is_taken_for_no_later_language(text):
         said = f"--language {detect_script(text, 'latin', None).code}"
     except InputError as error:
         said = str(error)
-    assert not any(f"--language {code}" in said for code in STAND_INS)
+    assert not any(f"--language {code}" in said for code in LATER)
 
 
 @pytest.mark.parametrize("name", ["kk", "kazakh"])
