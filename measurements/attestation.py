@@ -79,8 +79,10 @@ def rarer_spellings(path: Path, language: Language, texts: list[Text]) -> dict[s
     """For each spelling whose word the list counts, whether people write another one more."""
     with path.open(encoding="utf-8", newline="") as file:
         headings, *rows = csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+    if headings[2:] != ["count"]:
+        return {}
     native, typed = (script_of(heading, path, language) for heading in headings[:2])
-    if headings[2:] != ["count"] or not (native and typed):
+    if not (native and typed):
         return {}
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for word, spelling, count in rows:
