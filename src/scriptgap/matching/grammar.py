@@ -49,6 +49,7 @@ _NEGATIONS = [
 ]
 _NEGATES = re.compile("[NABD]")
 _NEGATED_MARKER = re.compile(r"[NB][fV]{0,3}+[MV]")
+_OFFERED = re.compile(r"O(?:[,&\n]{1,2}+[fH]{0,2}+O)++")
 _LISTS = [
     re.compile(r"O(?:[,&f()n-]{0,4}+O)++"),
     re.compile(r"O(?:[,.]?\n++[-(n]*+O(?=[,.]?(?:\n|\Z)))++"),
@@ -119,6 +120,16 @@ def quotations(
                 last = places[span][-1]
                 (whole if keys[last - 1 : last + 2] == ending else partial).extend(quoted)
     return whole, partial
+
+
+def english_words(pieces: Sequence[Piece]) -> list[Piece]:
+    """The options that may be words of English, unless they are offered beside another."""
+    offered = {at for found in _OFFERED.finditer(kinds_of(pieces)) for at in range(*found.span())}
+    return [
+        piece
+        for at, piece in enumerate(pieces)
+        if piece.kind == Kind.OPTION and piece.may_be_english and at not in offered
+    ]
 
 
 def _mark(pieces: Sequence[Piece], kind: Kind) -> None:

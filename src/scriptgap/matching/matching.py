@@ -10,7 +10,7 @@ import regex
 from scriptgap.languages.records import Language
 from scriptgap.matching.asides import decide_with_asides, take_asides
 from scriptgap.matching.folding import Phrase
-from scriptgap.matching.grammar import mark_lists, mark_negations, quotations
+from scriptgap.matching.grammar import english_words, mark_lists, mark_negations, quotations
 from scriptgap.matching.options import Options
 from scriptgap.matching.records import Kind, Match, Naming, chosen
 from scriptgap.matching.scanning import scan
@@ -101,11 +101,11 @@ def _read(text: str, options: Options, require_marker: bool) -> Match:
     mark_negations(pieces)
     mark_lists(pieces, options.count)
     found = decide_with_asides(pieces, asides, require_marker)
-    if found.outcome == "ambiguous" and partial:
-        for piece in partial:
+    if found.outcome == "ambiguous" and (doubtful := partial + english_words(pieces)):
+        for piece in doubtful:
             piece.kind = Kind.REPEATED
-        unquoted = decide_with_asides(pieces, asides, require_marker)
-        return found if unquoted.choice is None else unquoted
+        without = decide_with_asides(pieces, asides, require_marker)
+        return found if without.choice is None else without
     return found
 
 

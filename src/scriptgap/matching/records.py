@@ -89,6 +89,8 @@ class Piece:
     source: Naming = Naming.OWN
     # Whether it is so common a word that it names its option only where it stands apart.
     guarded: bool = False
+    # Whether it may be a word of English instead, as the Turkic "it" (dog) may.
+    may_be_english: bool = False
     # The option whose label it would be.
     label: int | None = None
     # Whether it is a label's letter within a name, as in "vitamin C".

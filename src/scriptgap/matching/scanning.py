@@ -17,7 +17,7 @@ from scriptgap.matching.records import (
     kinds_of,
 )
 from scriptgap.matching.senses import OPENS_ANSWER, settle
-from scriptgap.matching.vocabulary import plain_kind
+from scriptgap.matching.vocabulary import Vocabulary, plain_kind
 
 _BRACKETED_MARKER = re.compile(r"\({1,2}[fVw]{0,3}M[fcV]{0,3}:?\){1,2}")  # "[Final answer]"
 _ENDS_CLAUSE = re.compile(r"\)?c?(?:$|[\n.,(R])")
@@ -87,7 +87,20 @@ def _pieces(tokens: list[str], keys: Phrase, plain: Phrase, options: Options) ->
         roles = vocabulary.roles(frozenset([cue for _, cue in cued]))
         for piece, cue in cued:
             piece.kind = roles[cue]
+    if vocabulary.like_english:
+        _tell_from_english(pieces, vocabulary, {cue for _, cue in cued})
     return pieces
+
+
+def _tell_from_english(pieces: list[Piece], vocabulary: Vocabulary, cues: set[Phrase]) -> None:
+    """A word such as "it" is the language's own only in a reply whose cues mostly are."""
+    is_own, for_cues = vocabulary.has_more_own_cues(cues), vocabulary.spelling.for_cues
+    for piece in pieces:
+        role = vocabulary.like_english.get((for_cues[piece.text],)) if piece.choices else None
+        if role and is_own:
+            piece.kind, piece.guarded = Kind.WORD, False
+        elif role:
+            piece.kind, piece.guarded, piece.may_be_english = role, True, True
 
 
 def _open_bracketed_markers(pieces: list[Piece]) -> None:

@@ -67,7 +67,7 @@ def _is_said_outright(piece: Piece, before: str, after: str) -> bool:
     if before or not piece.text[0].isalpha():
         return False
     # The reply opens with it: "No it is not", "No (it is a dog)".
-    is_own_word = not piece.source & Naming.OTHER_FORM
+    is_own_word = not (piece.source & Naming.OTHER_FORM or piece.may_be_english)
     return after.startswith(Kind.OPEN) or (
         is_own_word and (piece.kind == Kind.WORD or after.startswith(Kind.FILLER))
     )

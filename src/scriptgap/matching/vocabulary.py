@@ -87,6 +87,7 @@ class Vocabulary:
 
         self.linking_markers = in_any("linking_markers")
         self.particles = in_any("particles")
+        self.like_english = self._like_english(language.cues.particles)
         self.things = Phrasebook(dict.fromkeys(in_any("things")))
         self.numbers = Numbers(language, self.spelling)
         self.romanised = has_romanised_script(language)
@@ -95,6 +96,24 @@ class Vocabulary:
     def has_role(self, phrase: Phrase) -> bool:
         """Whether some language has the phrase as a cue, and not just as a plain word."""
         return any(kind != Kind.WORD for kind in self.cues.entries.get(phrase, {}).values())
+
+    def has_more_own_cues(self, phrases: Iterable[Phrase]) -> bool:
+        """Whether more of a reply's cues are the language's own than are English."""
+        known = [self.cues.entries[each] for each in phrases if each not in self.like_english]
+        return sum(_OWN in each for each in known) > sum(_ENGLISH in each for each in known)
+
+    def _like_english(self, particles: Iterable[str]) -> dict[Phrase, Kind]:
+        """The particles that one script spells like an English cue, with that cue's role.
+
+        All their spellings get the role, so that the scripts are read alike.
+        """
+        found = {}
+        for entry in particles:
+            phrases = self._phrases([entry])
+            for sources in (self.cues.entries.get(phrase, {}) for phrase in phrases):
+                if _ENGLISH in sources and sources.get(_OWN, Kind.WORD) == Kind.WORD:
+                    found |= dict.fromkeys(phrases, sources[_ENGLISH])
+        return found
 
     def _roles(self, phrases: frozenset[Phrase]) -> dict[Phrase, Kind]:
         """The role of each cue, given all the cues of one reply."""
