@@ -89,6 +89,12 @@ def test_kazakh_capitals_keep_their_dots():
     assert [reading(reply, options, KAZAKH) for reply in replies] == [0, 0, 1, 1, 1, 0]
 
 
+def test_kazakh_cyrillic_may_be_typed_with_latin_look_alikes():
+    replies = ["Жауап: кiтап", "Бұл кiтап емес, дəрiхана.", "Айдаhар.", "китап"]
+    found = [reading(reply, "кітап дәріхана айдаһар", KAZAKH) for reply in replies]
+    assert found == [0, 1, 2, "unparsed"]
+
+
 def test_a_further_script_of_kazakh_is_read_by_sound():
     language = resolve_language("kk", ["kk-Cyrl", "kk-Arab"])
     assert neutral_form("бала", language) == neutral_form("بالا", language)

@@ -59,6 +59,8 @@ def test_an_english_it_is_no_dog(code, frame, want):
         ("uz", "Bu mushukning rasmi.", 1),
         ("uz", '"Mushuk"ni tanlayman.', 1),
         ("kk", "İt jügırıp tūr.", 0),
+        ("kk", "On jaqta it tūr.", 0),
+        ("ug", "Chong it we müshük", "ambiguous"),
         ("kk", "Men mysyqty körıp tūrmyn.", 1),
         ("ug", "It yügürüwatidu, u resimde bar.", 0),
         ("ug", "«Müshük»ni tallaymen.", 1),
@@ -75,5 +77,5 @@ def test_a_sentence_reads_alike_in_every_script(code, reply, want):
         ("ms", ("Ni kucing.", "ني کوچيڠ."), ("anjing kucing", "انجيڠ کوچيڠ")),
     ],
 )
-def test_another_languages_negation_negates_nothing(code, replies, wordings):
+def test_another_languages_cue_has_no_role(code, replies, wordings):
     assert readings(code, replies, [each.split() for each in wordings]) == {1}

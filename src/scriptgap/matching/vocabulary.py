@@ -100,14 +100,16 @@ class Vocabulary:
     def has_more_own_cues(self, phrases: Iterable[Phrase]) -> bool:
         """Whether more of a reply's cues are the language's own than are English."""
         known = [self.cues.entries[each] for each in phrases if each not in self.like_english]
-        return sum(_OWN in each for each in known) > sum(_ENGLISH in each for each in known)
+        # A word of both counts as the language's own, as it does in the other scripts.
+        english = sum(_ENGLISH in each and _OWN not in each for each in known)
+        return sum(_OWN in each for each in known) > english
 
     def _like_english(self, particles: Iterable[str]) -> dict[Phrase, Kind]:
         """The particles that one script spells like an English cue, with that cue's role.
 
         All their spellings get the role, so that the scripts are read alike.
         """
-        found = {}
+        found: dict[Phrase, Kind] = {}
         for entry in particles:
             phrases = self._phrases([entry])
             for sources in (self.cues.entries.get(phrase, {}) for phrase in phrases):
