@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from scriptgap.cli.common import Command, JsonFlag, LanguageOption, PictureRootOption, print_json
+from scriptgap.cli.common import Command, JsonFlag, LanguageOption, PictureRootOption, show
 
 
 class Parser(Command):
@@ -46,6 +46,7 @@ def command(
     The exit status is 1 if a finding is an error.
     """
     from scriptgap.authoring.audit import audit
+    from scriptgap.reporting.audit import print_audit
 
     result = audit(
         benchmark,
@@ -55,11 +56,6 @@ def command(
         language=language,
         picture_root=picture_root,
     )
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        from scriptgap.reporting.audit import print_audit
-
-        print_audit(result)
+    show(result, as_json, print_audit)
     if not result.passed:
         raise typer.Exit(1)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from scriptgap.cli.common import JsonFlag, print_json
+from scriptgap.cli.common import JsonFlag, show
 
 
 def command(
@@ -41,9 +41,6 @@ def command(
     checked = check(
         run, max_gap=max_gap, min_scr=min_scr, strict=strict, baseline=baseline, remedy=remedy
     )
-    if as_json:
-        print_json(checked.to_dict())
-    else:
-        print_check(checked)
+    show(checked, as_json, print_check)
     if not checked.passed:
         raise typer.Exit(1)

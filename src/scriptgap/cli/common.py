@@ -1,7 +1,7 @@
 """The options and the printing that commands share."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
@@ -65,24 +65,27 @@ MatcherOption = Annotated[
 ]
 
 
-def print_json(document: Mapping[str, Any]) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
-
-
 def print_lines(lines: Iterable[str], file: TextIO | None = None) -> None:
     from scriptgap.reporting.console import printable
 
     print(printable("\n".join(lines)), file=file)
 
 
+def show(result: Any, as_json: bool, text: Iterable[str] | Callable[[Any], None]) -> None:
+    """Print a command's result as JSON, or else `text`: its lines, or a function to print it."""
+    if as_json:
+        print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+    elif callable(text):
+        text(result)
+    else:
+        print_lines(text)
+
+
 def finish(result: "Result", as_json: bool) -> None:
     """Print a run's result, and end with the status that says whether it is complete."""
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        from scriptgap.reporting.terminal import print_result
+    from scriptgap.reporting.terminal import print_result
 
-        print_result(result)
+    show(result, as_json, print_result)
     if not result.complete:
         raise typer.Exit(INCOMPLETE)
 

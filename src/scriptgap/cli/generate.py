@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from scriptgap.cli.common import JsonFlag, print_json, print_lines
+from scriptgap.cli.common import JsonFlag, show
 
 WordsOption = Annotated[
     Path | None, typer.Option(metavar="TABLE|DIR", help="Your own words and photographs.")
@@ -58,12 +58,9 @@ def command(
     generated = generate(
         language, items, out, seed=seed, kinds=kinds, words=words, fonts=fonts, split=split
     )
-    if as_json:
-        print_json(generated.to_dict())
-        return
     lines = [
         f"Wrote {generated.items:,} items in {', '.join(generated.scripts)} to {generated.path}",
         ", ".join(f"{kind} {count:,}" for kind, count in generated.kinds.items()),
         *generated.notes,
     ]
-    print_lines(lines)
+    show(generated, as_json, lines)

@@ -5,14 +5,7 @@ from typing import Annotated
 
 import typer
 
-from scriptgap.cli.common import (
-    JsonFlag,
-    LanguageOption,
-    PictureRootOption,
-    flag,
-    print_json,
-    print_lines,
-)
+from scriptgap.cli.common import JsonFlag, LanguageOption, PictureRootOption, flag, show
 
 
 def command(
@@ -51,11 +44,8 @@ def command(
         language=language,
         picture_root=picture_root,
     )
-    if as_json:
-        print_json(done.to_dict())
-        return
     scripts = ", ".join(done.scripts)
     lines = [f"Wrote {done.path}. Items read as {done.layout}, in {scripts}: {done.items:,}."]
     lines += [f"Left out of every script: {fault.message}" for fault in done.left_out]
     lines += [f"Note: {note}" for note in done.notes]
-    print_lines(lines)
+    show(done, as_json, lines)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from scriptgap.cli.common import Command, JsonFlag, print_json
+from scriptgap.cli.common import Command, JsonFlag, show
 from scriptgap.cli.generate import FontOption, WordsOption, fonts_by_script
 
 app = typer.Typer(
@@ -41,12 +41,8 @@ def new(
     """
     from scriptgap.authoring.starter.check import folder_argument
     from scriptgap.authoring.starter.new import language_new
-    from scriptgap.reporting.console import printable
 
     made = language_new(code, out, scripts=scripts, name=name)
-    if as_json:
-        print_json(made.to_dict())
-        return
     tags = ", ".join(f"{script} ({tag})" for script, tag in made.scripts.items())
     lines = [
         f"Wrote {made.path}, for {made.name} in {tags}.",
@@ -54,7 +50,7 @@ def new(
         f"Next, fill in {made.spreadsheet}. Its first sheet says how. Then run:",
         f"  scriptgap language check {shlex.quote(folder_argument(made.path))}",
     ]
-    print(printable("\n".join(lines)))
+    show(made, as_json, lines)
 
 
 @app.command(cls=Command)
@@ -71,23 +67,19 @@ def check(
     The exit status is 1 if none can.
     """
     from scriptgap.authoring.starter import language_check
-    from scriptgap.reporting.console import printable
 
     found = language_check(language, words=words, fonts=fonts_by_script(font))
-    if as_json:
-        print_json(found.to_dict())
-    else:
-        drafts = "".join(f" Drafts in {name}: {n:,}." for name, n in found.drafts.items())
-        lines = [
-            f"{found.name} ({found.language}), in {', '.join(found.scripts)}",
-            f"Words: {found.words:,}. Sentences: {found.templates:,}.{drafts}",
-            *["\nMissing:"] * bool(found.missing),
-            *(f"  {each.what:<12} {each.message}" for each in found.missing),
-            *["\nTo unlock:"] * bool(found.locked),
-            *(f"  {kind:<12} {steps}" for kind, steps in found.locked.items()),
-            f"\nCan be drawn: {', '.join(found.kinds) or 'nothing yet'}.",
-            *[f"  {found.command}"] * bool(found.command),
-        ]
-        print(printable("\n".join(lines)))
+    drafts = "".join(f" Drafts in {name}: {n:,}." for name, n in found.drafts.items())
+    lines = [
+        f"{found.name} ({found.language}), in {', '.join(found.scripts)}",
+        f"Words: {found.words:,}. Sentences: {found.templates:,}.{drafts}",
+        *["\nMissing:"] * bool(found.missing),
+        *(f"  {each.what:<12} {each.message}" for each in found.missing),
+        *["\nTo unlock:"] * bool(found.locked),
+        *(f"  {kind:<12} {steps}" for kind, steps in found.locked.items()),
+        f"\nCan be drawn: {', '.join(found.kinds) or 'nothing yet'}.",
+        *[f"  {found.command}"] * bool(found.command),
+    ]
+    show(found, as_json, lines)
     if not found.kinds:
         raise typer.Exit(1)

@@ -11,8 +11,8 @@ from scriptgap.cli.common import (
     JsonFlag,
     LanguageOption,
     PictureRootOption,
-    print_json,
     print_lines,
+    show,
 )
 
 app = typer.Typer(
@@ -49,9 +49,6 @@ def agreement(sheets: SheetsArgument, as_json: JsonFlag = False) -> None:
     from scriptgap.authoring.review import review_agreement
 
     result = review_agreement(sheets)
-    if as_json:
-        print_json(result.to_dict())
-        return
     line = "{:<17}{:>7}{:>8}{:>11}{:>8}{:>8}{:>8}".format
     lines = [f"Raters: {', '.join(result.raters)}", ""]
     lines.append(line("Criterion", "n", "Yes", "Agreement", "PABAK", "Kappa", "Alpha"))
@@ -66,7 +63,7 @@ def agreement(sheets: SheetsArgument, as_json: JsonFlag = False) -> None:
         views = f"yes for {', '.join(dispute.yes)}, no for {', '.join(dispute.no)}"
         lines.append(f"  {dispute.id} ({dispute.script}), {dispute.criterion}: {views}")
         lines += [f"    {rater}: {comment}" for rater, comment in dispute.comments.items()]
-    print_lines(lines)
+    show(result, as_json, lines)
 
 
 @app.command(cls=Command)
@@ -85,24 +82,21 @@ def merge(
     from scriptgap.authoring.review import review_merge
 
     done = review_merge(benchmark, sheets, out, language=language, picture_root=picture_root)
-    if as_json:
-        print_json(done.to_dict())
-    else:
-        counts = Counter(wording.status for wording in done.wordings)
-        summary = ", ".join(f"{status} {count:,}" for status, count in counts.most_common())
-        lines = [f"Wrote {done.path}. Wordings: {summary}. Drafts left: {done.drafts_left:,}."]
-        lines += [
-            f"  {wording.id} ({wording.script}), {wording.status}: {wording.message}"
-            for wording in done.wordings
-            if wording.message and wording.status != "incomplete"
-        ]
-        if done.left_behind:
-            cause = "These items still have a text that was corrected elsewhere in their group"
-            lines.append(f"{cause}: {', '.join(done.left_behind)}")
-        if done.unequal:
-            lines.append("These corrected items differ between scripts. Check all their wordings:")
-            lines += [f"  {each.items[0]}: {each.message}" for each in done.unequal]
-        print_lines(lines)
+    counts = Counter(wording.status for wording in done.wordings)
+    summary = ", ".join(f"{status} {count:,}" for status, count in counts.most_common())
+    lines = [f"Wrote {done.path}. Wordings: {summary}. Drafts left: {done.drafts_left:,}."]
+    lines += [
+        f"  {wording.id} ({wording.script}), {wording.status}: {wording.message}"
+        for wording in done.wordings
+        if wording.message and wording.status != "incomplete"
+    ]
+    if done.left_behind:
+        cause = "These items still have a text that was corrected elsewhere in their group"
+        lines.append(f"{cause}: {', '.join(done.left_behind)}")
+    if done.unequal:
+        lines.append("These corrected items differ between scripts. Check all their wordings:")
+        lines += [f"  {each.items[0]}: {each.message}" for each in done.unequal]
+    show(done, as_json, lines)
     if done.conflicts:
         raise typer.Exit(1)
 

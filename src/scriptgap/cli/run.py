@@ -5,14 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from scriptgap.cli.common import (
-    Command,
-    JsonFlag,
-    finish_run,
-    flag,
-    print_json,
-    print_lines,
-)
+from scriptgap.cli.common import Command, JsonFlag, finish_run, flag, print_lines, show
 from scriptgap.options import ModelOptions, RunOptions, flag_name
 
 if TYPE_CHECKING:
@@ -55,12 +48,10 @@ def command(
     from scriptgap.running import run
 
     options["ray"] = options["ray"] == THIS_MACHINE or options["ray"]
-    if not dry_run:
-        finish_run(lambda: run(benchmark, model, **options), as_json)
-    elif as_json:
-        print_json(run(benchmark, model, dry_run=True, **options).to_dict())
+    if dry_run:
+        show(run(benchmark, model, dry_run=True, **options), as_json, _print_estimate)
     else:
-        _print_estimate(run(benchmark, model, dry_run=True, **options))
+        finish_run(lambda: run(benchmark, model, **options), as_json)
 
 
 def _flags() -> Iterator[Parameter]:

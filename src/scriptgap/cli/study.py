@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from scriptgap.cli.common import JsonFlag, finish_run, print_json
+from scriptgap.cli.common import JsonFlag, finish_run, show
 from scriptgap.options import RunOptions
 
 
@@ -31,17 +31,12 @@ def command(
     Repeating the command resumes the study.
     """
     from scriptgap.api import study
+    from scriptgap.reporting.terminal import print_study_estimate
 
     options: RunOptions = {"out": out, "max_cost": max_cost}
     if batch:
         options["batch"] = True
-    if not dry_run:
-        finish_run(lambda: study(file, **options), as_json)
-        return
-    estimate = study(file, dry_run=True, **options)
-    if as_json:
-        print_json(estimate.to_dict())
+    if dry_run:
+        show(study(file, dry_run=True, **options), as_json, print_study_estimate)
     else:
-        from scriptgap.reporting.terminal import print_study_estimate
-
-        print_study_estimate(estimate)
+        finish_run(lambda: study(file, **options), as_json)
