@@ -184,7 +184,7 @@ def score(
     `metric` chooses among its scores, and `chance` is the accuracy of a guess.
     """
     from scriptgap.importers.importing import import_replies, name_of, read_import
-    from scriptgap.importers.previews import Previews
+    from scriptgap.importers.previews import previewing
 
     check_choice("--protocol", protocol, get_args(ProtocolName))
     check_choice("--matcher", matcher or protocol, get_args(MatcherName))
@@ -205,9 +205,9 @@ def score(
         import_replies(stored, source)
         # The figures come from the store, and need the memory.
         del source
-        with Previews(stored.plan(), MOST_ITEMS) as previews:
+        with previewing(stored.plan(), MOST_ITEMS) as previews:
             result = Result(evaluate(folder, opened=stored))
-            stored.save_previews(previews.of(items_wanted(result.evaluations), BROWSER_BYTES))
+            stored.save_previews(previews(items_wanted(result.evaluations), BROWSER_BYTES))
         return conclude(folder, stored, result)
 
 

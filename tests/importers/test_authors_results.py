@@ -10,7 +10,8 @@ from support.cli import cli, metric
 
 from scriptgap.benchmarks.loading import load_benchmark
 from scriptgap.errors import InputError
-from scriptgap.importers.authors import is_authors_results, read_authors_results
+from scriptgap.importers.authors import read_authors_results
+from scriptgap.importers.authors_files import result_files
 
 RECORDS = item_records(4)
 
@@ -71,7 +72,7 @@ def test_the_three_experiments_meet_under_one_model_and_give_the_benchmark(tmp_p
     assert (found.benchmark.items, found.benchmark.scripts) == (expected.items, SCRIPTS)
     assert (len(found.replies), found.notes) == (36, [])
     assert read_authors_results(tmp_path, expected).replies == found.replies
-    assert not is_authors_results(tmp_path / "notes.csv")
+    assert not result_files(tmp_path / "notes.csv")
 
 
 @pytest.mark.parametrize("experiment", [1, 2, 3])

@@ -31,7 +31,7 @@ def inspects_own(folder):
             header = json.loads(path.read_text(encoding="utf-8"))
         else:
             with json_archive(path) as archive:
-                header = archive.read("header.json")
+                header = archive["header.json"]()
         [scores] = header["results"]["scores"]
         found[header["eval"]["task"][-8:]] = scores["metrics"]["accuracy"]["value"]
     return pytest.approx([found[script] for script in SCRIPTS])

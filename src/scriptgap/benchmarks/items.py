@@ -1,7 +1,7 @@
 """The item: one id, one picture, one right option, one wording per script."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -108,6 +108,10 @@ class Fault:
     items: tuple[str, ...]
     message: str
     severity: Literal["error", "warning"] = "error"
+
+
+def warning(check: str, ids: Iterable[str], message: str) -> Fault:
+    return Fault(check=check, items=tuple(dict.fromkeys(ids)), message=message, severity="warning")
 
 
 def by_unit(items: Sequence[Item]) -> dict[str, list[Item]]:

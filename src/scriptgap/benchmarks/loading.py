@@ -9,7 +9,7 @@ from pathlib import Path
 from scriptgap.benchmarks import pumvr
 from scriptgap.benchmarks.checks import checked_wordings, shared_scripts
 from scriptgap.benchmarks.entries import RawItem, item_fault
-from scriptgap.benchmarks.items import CONTROL, Benchmark, Fault, Item
+from scriptgap.benchmarks.items import CONTROL, Benchmark, Fault, Item, warning
 from scriptgap.benchmarks.layouts import read_entries
 from scriptgap.benchmarks.picture_paths import PictureFolders
 from scriptgap.benchmarks.sources import downloaded_split, find_source
@@ -199,9 +199,7 @@ def _items(
             f"A homograph mark must name one of the scripts {quotes(scripts)}. These do not, and "
             f"are ignored: {quotes(names, 3)} (items {quotes(strays, 3)})."
         )
-        faults.append(
-            Fault(check="stray_homograph", items=tuple(strays), message=message, severity="warning")
-        )
+        faults.append(warning("stray_homograph", strays, message))
     return tuple(items)
 
 
@@ -219,7 +217,7 @@ def _note_absent_pictures(file: Path, entries: Sequence[RawItem], faults: list[F
     absent = tuple(entry.id for entry in entries if "image_path" not in entry.fields)
     if 0 < len(absent) < len(entries):
         message = f"{file}: unlike the other items, {quotes(absent)} name no picture."
-        faults.append(Fault(check="no_picture", items=absent, message=message, severity="warning"))
+        faults.append(warning("no_picture", absent, message))
     # The model would be asked without them. A single picture among many items is taken for a logo.
     elif absent and pasted_pictures(file) >= min(2, len(absent)):
         message = (
@@ -244,7 +242,7 @@ def _language(
         for name in scripts
     }
     if cause := ruled_out(language, texts):
-        faults.append(Fault(check="unknown_language", items=(), message=cause, severity="warning"))
+        faults.append(warning("unknown_language", (), cause))
         return resolve_language(UNKNOWN_LANGUAGE, scripts)
     return language
 

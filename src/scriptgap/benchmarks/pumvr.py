@@ -21,6 +21,7 @@ SPLITS = ("paper", "heldout", "all")
 MIRROR_VARIABLE = "SCRIPTGAP_PUMVR_MIRROR"
 
 _FACTS = tomllib.loads(Path(__file__).with_name("pumvr.toml").read_text(encoding="utf-8"))
+SCRIPTS: tuple[str, ...] = tuple(_FACTS["scripts"])
 _SPLIT_NAME = re.compile(rf"{NAME}(?::(heldout|all))?(?: \(\d+ of \d+ items\))?")
 # A question that more items than this share is a stock phrase, and does not join them.
 _STOCK_QUESTION = 30
@@ -67,12 +68,8 @@ def file_in_clone(folder: Path) -> Path | None:
     return next((path for path in candidates if path.is_file()), None)
 
 
-def scripts() -> tuple[str, ...]:
-    return tuple(_FACTS["scripts"])
-
-
 def is_pumvr(ids: Collection[str], script_names: Iterable[str]) -> bool:
-    return set(script_names) == set(scripts()) and all(i in _blocks() for i in ids)
+    return set(script_names) == set(SCRIPTS) and all(i in _blocks() for i in ids)
 
 
 def is_clone(path: Path, benchmark: Benchmark) -> bool:

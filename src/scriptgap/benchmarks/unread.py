@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
-from scriptgap.benchmarks.items import Fault
+from scriptgap.benchmarks.items import Fault, warning
 from scriptgap.benchmarks.picture_paths import Unpacked
 from scriptgap.errors import InputError
 from scriptgap.files.rows import Row, is_blank, quoted, quotes
@@ -67,9 +67,7 @@ class UnreadColumns:
                 f"{self._file}: what stands under {quotes(self._headings[name])} is not shown to "
                 f"the model (items {quotes(ids, 3)}). If it matters, put it in the question."
             )
-            yield Fault(
-                check="unread_column", items=tuple(ids), message=message, severity="warning"
-            )
+            yield warning("unread_column", ids, message)
 
 
 def pictures_in(cell: object) -> list[object]:

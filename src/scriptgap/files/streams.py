@@ -3,8 +3,9 @@
 import json
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -48,31 +49,25 @@ def json_members(path: Path, long_list: str) -> Iterator[tuple[str, Any]]:
                 yield key, cursor.value()
 
 
-class JsonArchive:
-    """A zip archive of JSON files, none of which is unpacked until it is read."""
+@contextmanager
+def json_archive(path: Path) -> Iterator[dict[str, Callable[[], Any]]]:
+    """For each JSON file in a zip archive, the function that unpacks and reads it."""
 
-    def __init__(self, archive: zipfile.ZipFile, path: Path) -> None:
-        self._archive, self._path = archive, path
-        # A file that was written again is listed twice, and the later one holds.
-        self.names = list(dict.fromkeys(archive.namelist()))
-        if (size := sum(member.file_size for member in archive.infolist())) > limits.LOG_BYTES:
-            raise limits.past_limit(path, f"it unpacks to {size:,} bytes", limits.LOG_BYTES)
-
-    def read(self, name: str) -> Any:
-        place, size = f"{self._path}, {name}", self._archive.getinfo(name).file_size
+    def read(name: str) -> Any:
+        place, size = f"{path}, {name}", archive.getinfo(name).file_size
         if size > limits.RECORD_BYTES:
             raise limits.past_limit(place, f"it unpacks to {size:,} bytes", limits.RECORD_BYTES)
-        with self._archive.open(name) as member:
+        with archive.open(name) as member:
             # With a size, no more is unpacked than the archive declares.
             return _parsed(member.read(size + 1), place)
 
-
-@contextmanager
-def json_archive(path: Path) -> Iterator[JsonArchive]:
     limits.check_file(path, limits.LOG_BYTES)
     try:
         with zipfile.ZipFile(path) as archive:
-            yield JsonArchive(archive, path)
+            if (size := sum(member.file_size for member in archive.infolist())) > limits.LOG_BYTES:
+                raise limits.past_limit(path, f"it unpacks to {size:,} bytes", limits.LOG_BYTES)
+            # A file that was written again is listed twice, and the later one holds.
+            yield {name: partial(read, name) for name in archive.namelist()}
     except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{path}: not a readable archive; is it cut short?") from error
 

@@ -24,10 +24,6 @@ _PARTS = ("question", "ground_truth", "all_options")
 _Texts = dict[str, dict[str, str]]
 
 
-def is_authors_results(path: Path) -> bool:
-    return bool(result_files(path))
-
-
 def read_authors_results(path: Path, benchmark: Benchmark | None) -> Pairing:
     """Read a folder of result files, or one file with those of the other scripts beside it.
 
@@ -151,7 +147,7 @@ def _benchmark(path: Path, seen: dict[str, _Texts], categories: dict[str, str]) 
             f"{path}: these results are all in {quoted(found[0])}, and a gap needs two scripts. "
             "Give the folder that holds the other scripts' files too."
         )
-    order = pumvr.scripts()
+    order = pumvr.SCRIPTS
     scripts = (*(s for s in order if s in found), *(s for s in found if s not in order))
     items = tuple(
         Item(item_id, _wordings(each, scripts), category=categories.get(item_id))

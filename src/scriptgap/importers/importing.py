@@ -18,7 +18,8 @@ from scriptgap.files import limits
 from scriptgap.files.paths import real_path
 from scriptgap.files.rows import quoted
 from scriptgap.files.text import with_names_decoded
-from scriptgap.importers.authors import is_authors_results, read_authors_results
+from scriptgap.importers.authors import read_authors_results
+from scriptgap.importers.authors_files import result_files
 from scriptgap.importers.logs import Log, find_logs, read_samples
 from scriptgap.importers.pairing import pair
 from scriptgap.importers.replies import ImportedReply, read_reply_tables
@@ -51,7 +52,7 @@ def read_import(
 ) -> Import:
     if settings.chance is not None and not 0 <= settings.chance < 1:
         raise InputError(f"--chance is a fraction below 1, such as 0.25, not {settings.chance:g}.")
-    if any(is_authors_results(each.path) for each in given):
+    if any(result_files(each.path) for each in given):
         if len(given) > 1:
             raise InputError("Name the study's result files by their folder, or by one of them.")
         source = _from_authors(given[0].path, benchmark, settings)

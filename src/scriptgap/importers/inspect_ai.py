@@ -1,5 +1,6 @@
 """Inspect's logs: `.eval` archives and `.json` files."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,7 +13,6 @@ from scriptgap.importers.samples import (
     LogFormat,
     Sample,
     chosen_metric,
-    is_nan,
     key_among,
     laid_out_as,
     right_or_wrong,
@@ -63,11 +63,11 @@ def _parts(path: Path) -> Iterator[tuple[str, Any]]:
         return
     with json_archive(path) as archive, laid_out_as("Inspect", str(path)):
         # A log that was never finished has no header yet.
-        header = "header.json" if "header.json" in archive.names else "_journal/start.json"
-        yield "eval", archive.read(header)["eval"]
-        for name in archive.names:
+        header = "header.json" if "header.json" in archive else "_journal/start.json"
+        yield "eval", archive[header]()["eval"]
+        for name, read in archive.items():
             if name.startswith("samples/") and name.endswith(".json"):
-                yield "samples", archive.read(name)
+                yield "samples", read()
 
 
 def _sample(path: Path, about: Record, record: Record, metric: str | None) -> Sample:
@@ -79,7 +79,8 @@ def _sample(path: Path, about: Record, record: Record, metric: str | None) -> Sa
     if scores and not failed:
         metric = chosen_metric(scores, metric, place)
         # Inspect marks a sample that its scorer could not judge with NaN.
-        if not (failed := is_nan(value := scores[metric])):
+        value = scores[metric]
+        if not (failed := isinstance(value, float) and math.isnan(value)):
             correct = _GRADES.get(str(value))
             if correct is None:
                 correct = right_or_wrong(value, f"the score {metric!r}", place)

@@ -1,7 +1,7 @@
 """Which columns of a table hold which parts of an item. `--map` says the same for any table."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from string import ascii_lowercase
@@ -43,9 +43,6 @@ class Layout:
     prepare: Callable[[Iterable[Row], Path], Iterable[Row]] = lambda rows, _: rows
     # Whether it is the user who says how the answer is written, and so may be mistaken.
     is_answer_mapped: bool = False
-
-    def fits(self, columns: Collection[str]) -> bool:
-        return all(name in columns for name in self.columns)
 
     def columns_of(self, field: str) -> list[str]:
         return self.fields[field].split(",") if field in self.fields else []

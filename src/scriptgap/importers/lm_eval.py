@@ -77,7 +77,7 @@ def _filled(sample: Sample, record: Mapping[str, Any], metric: str | None, kept:
     requests, target = list(record["arguments"].values()), str(record["target"])
     doc = {column_name(key): value for key, value in record["doc"].items()}
     row = Row(file=sample.place, number=0, cells=doc, headings=dict.fromkeys(doc, ""))
-    layout = next((each for each in LAYOUTS if each.fits(doc)), None)
+    layout = next((each for each in LAYOUTS if doc.keys() >= set(each.columns)), None)
 
     if isinstance(requests[0].get("arg_1", ""), str):
         # Each option was scored by its likelihood, so there is no reply to read.

@@ -1,12 +1,11 @@
 """The logs that `score` knows, and how the files that it is given are found and read."""
 
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from scriptgap.benchmarks.items import CONTROL
-from scriptgap.errors import InputError
+from scriptgap.errors import InputError, log
 from scriptgap.files import limits
 from scriptgap.files.paths import paths_under
 from scriptgap.files.rows import quotes
@@ -56,9 +55,9 @@ def find_logs(given: Sequence[Given], *, with_benchmark: bool, metric: str | Non
                 "with the columns id, script and reply, or id, script and correct."
             )
         # Harnesses keep their summaries as JSON beside their logs, which needs no word.
-        used = {log.path for log in found}
+        used = {one.path for one in found}
         if unread := [p.name for p in files if p not in used and p.suffix.lower() != ".json"]:
-            logging.getLogger(__name__).info("Not read, in %s: %s.", each.path, quotes(unread, 5))
+            log.info("Not read, in %s: %s.", each.path, quotes(unread, 5))
         logs += found
     return logs
 
@@ -81,20 +80,20 @@ def read_samples(logs: Iterable[Log], metric: str | None, language: str | None) 
     """Each sample, with its script. `language` leaves out the logs that are tagged as another."""
     count = 0
     tagged: dict[str, str] = {}
-    for log in logs:
-        samples = log.format.read(log.path, metric) if log.format else ()
-        in_name = tag_in(log.path.stem, log.path.absolute().parent.name)
+    for each in logs:
+        samples = each.format.read(each.path, metric) if each.format else ()
+        in_name = tag_in(each.path.stem, each.path.absolute().parent.name)
         for sample in samples:
             if (count := count + 1) > limits.ROWS:
                 raise limits.past_limit(sample.place, "there are too many samples", limits.ROWS)
-            if sample.script == "" and not log.script:
+            if sample.script == "" and not each.script:
                 raise InputError(f"{sample.place}: the script is empty.")
-            if (name := log.script or sample.script or in_name) is None:
-                raise no_script(log.path)
-            if not log.script and name not in tagged:
+            if (name := each.script or sample.script or in_name) is None:
+                raise no_script(each.path)
+            if not each.script and name not in tagged:
                 spoken = (split_tag(name) or (None,))[0]
                 tagged[name] = language_code(spoken) if spoken else ""
-            spoken = "" if log.script else tagged[name]
+            spoken = "" if each.script else tagged[name]
             if spoken and language and spoken not in (language, "en"):
                 continue
             sample.script = CONTROL if spoken == "en" != language else canonical_script_name(name)

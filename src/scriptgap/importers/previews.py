@@ -1,59 +1,49 @@
 """Previews of a benchmark's pictures, made on a spare core while imported replies are scored."""
 
 import warnings
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
 
 from scriptgap.errors import InputError
 from scriptgap.files.pictures import load_picture
 from scriptgap.runs.plan import Plan
 
+# Gives the hash and preview of each of some items' pictures, up to a budget of bytes.
+Previews = Callable[[Iterable[str], int], Iterator[tuple[str, bytes]]]
 
-class Previews:
+
+@contextmanager
+def previewing(plan: Plan | None, most: int) -> Iterator[Previews]:
     """Begins at once if the page can hold all `most` items; else it waits to be told which."""
+    items = plan.benchmark.items if plan else ()
+    paths = {item.id: item.image_path for item in items if item.image_path}
+    early, late = ThreadPoolExecutor(1), ThreadPoolExecutor(2)
 
-    def __init__(self, plan: Plan | None, most: int) -> None:
-        items = plan.benchmark.items if plan else ()
-        self._paths = {item.id: item.image_path for item in items if item.image_path}
-        self._early = self._paths.values() if len(items) <= most else ()
-        self._thread = ThreadPoolExecutor(1)
-        self._made: dict[Path, Future[tuple[str, bytes] | None]] = {}
-        self._undo = ExitStack()
+    def finish(path: Path) -> tuple[str, bytes] | None:
+        future = begun.get(path)
+        return future.result() if future and not future.cancelled() else _preview(path)
 
-    def __enter__(self) -> Self:
-        # Pillow warns of odd metadata that is not used, and of sizes that are refused anyway.
-        self._undo.enter_context(warnings.catch_warnings())
-        warnings.filterwarnings("ignore", module="PIL")
-        self._made = {
-            path: self._thread.submit(_preview, path) for path in dict.fromkeys(self._early)
-        }
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._thread.shutdown(cancel_futures=True)
-        self._undo.close()
-
-    def of(self, ids: Iterable[str], budget: int) -> Iterator[tuple[str, bytes]]:
-        """The hash and preview of each of these items' pictures, up to a budget of bytes."""
-        self._thread.shutdown(wait=False, cancel_futures=True)
-        paths = dict.fromkeys(self._paths[id] for id in ids if id in self._paths)
+    def previews(ids: Iterable[str], budget: int) -> Iterator[tuple[str, bytes]]:
         # The main thread now only waits, so both cores take what is left.
-        pool = ThreadPoolExecutor(2)
-        try:
-            for made in pool.map(self._finish, paths):
-                if made:
-                    yield made
-                    if (budget := budget - len(made[1])) < 0:
-                        return
-        finally:
-            pool.shutdown(cancel_futures=True)
+        early.shutdown(wait=False, cancel_futures=True)
+        wanted = dict.fromkeys(paths[id] for id in ids if id in paths)
+        for digest, preview in filter(None, late.map(finish, wanted)):
+            yield digest, preview
+            if (budget := budget - len(preview)) < 0:
+                return
 
-    def _finish(self, path: Path) -> tuple[str, bytes] | None:
-        begun = self._made.get(path)
-        return begun.result() if begun and not begun.cancelled() else _preview(path)
+    with warnings.catch_warnings():
+        # Pillow warns of odd metadata that is not used, and of sizes that are refused anyway.
+        warnings.filterwarnings("ignore", module="PIL")
+        try:
+            first = dict.fromkeys(paths.values()) if len(items) <= most else ()
+            begun = {path: early.submit(_preview, path) for path in first}
+            yield previews
+        finally:
+            for threads in (late, early):
+                threads.shutdown(cancel_futures=True)
 
 
 def _preview(path: Path) -> tuple[str, bytes] | None:

@@ -1,6 +1,5 @@
 """What a log says of one try at one item, whichever tool wrote it."""
 
-import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -99,10 +98,6 @@ def right_or_wrong(value: object, name: str, place: str) -> bool:
     return verdict
 
 
-def is_nan(value: object) -> bool:
-    return isinstance(value, float) and math.isnan(value)
-
-
 def chosen_metric(scores: Mapping[str, object], wanted: str | None, place: str) -> str:
     """The score that the user named, or else the first."""
     if wanted is None and scores:
@@ -137,7 +132,5 @@ def laid_out_as(tool: str, place: str) -> Iterator[None]:
     try:
         yield
     except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
         lacking = f": it has no {error}" if isinstance(error, KeyError) else ""
         raise InputError(f"{place}: this is not a record as {tool} writes it{lacking}.") from None

@@ -10,11 +10,11 @@ from scriptgap.authoring.audit.labels import labels_in_options
 from scriptgap.authoring.audit.lengths import lengths, token_counter
 from scriptgap.authoring.audit.options import option_findings
 from scriptgap.authoring.audit.probes import run_probes
-from scriptgap.authoring.audit.records import Audit, warning
+from scriptgap.authoring.audit.records import Audit
 from scriptgap.authoring.audit.suspects import read_runs, suspects
 from scriptgap.authoring.audit.tables import read_tables, split_letters
 from scriptgap.benchmarks.caveats import romanised_warnings
-from scriptgap.benchmarks.items import Benchmark, Fault, Item
+from scriptgap.benchmarks.items import Benchmark, Fault, Item, warning
 from scriptgap.benchmarks.loading import language_source, read_benchmark
 from scriptgap.benchmarks.pictures import load_pictures
 from scriptgap.files.paths import cache_folder

@@ -6,8 +6,7 @@ from functools import lru_cache
 
 import regex
 
-from scriptgap.authoring.audit.records import warning
-from scriptgap.benchmarks.items import Fault, Item, Wording
+from scriptgap.benchmarks.items import Fault, Item, Wording, warning
 from scriptgap.files.rows import quoted, quotes
 from scriptgap.languages.belonging import foreign_letters
 from scriptgap.languages.records import Language

@@ -3,8 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 
-from scriptgap.authoring.audit.records import warning
-from scriptgap.benchmarks.items import Benchmark, Fault, Item
+from scriptgap.benchmarks.items import Benchmark, Fault, Item, warning
 from scriptgap.files.rows import quoted
 
 _ADVICE = "Remove the repeats, or give them one group."

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import product
 
-from scriptgap.authoring.audit.records import warning
 from scriptgap.authoring.audit.tables import Tables
-from scriptgap.benchmarks.items import Benchmark, Fault, Item, Wording
+from scriptgap.benchmarks.items import Benchmark, Fault, Item, Wording, warning
 from scriptgap.files.rows import quoted
 from scriptgap.languages.likeness import Likeness, compare, compare_converted, has_tables
 from scriptgap.languages.transliterate.tables import Converter

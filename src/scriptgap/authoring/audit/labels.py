@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from scriptgap.authoring.audit.records import warning
-from scriptgap.benchmarks.items import Fault, Item
+from scriptgap.benchmarks.items import Fault, Item, warning
 from scriptgap.files.rows import quotes
 
 _LABEL = r"(?<label>\p{L}\p{M}?|الف|\d{1,2}|[ivx]{2,4})"

@@ -1,7 +1,6 @@
 """How long the wordings are in each script. A script that costs more tokens is cut off sooner."""
 
 from collections.abc import Callable, Sequence
-from itertools import islice
 from statistics import fmean
 
 from scriptgap.analysis.records import Evaluation
@@ -33,10 +32,9 @@ def token_counter(name: str) -> CountTokens:
     tokenizer.no_padding()
 
     def count(texts: Sequence[str]) -> int:
-        remaining, total = iter(texts), 0
-        while batch := list(islice(remaining, _BATCH)):
-            total += sum(map(len, tokenizer.encode_batch_fast(batch, add_special_tokens=False)))
-        return total
+        batches = (texts[at : at + _BATCH] for at in range(0, len(texts), _BATCH))
+        encoded = (tokenizer.encode_batch_fast(each, add_special_tokens=False) for each in batches)
+        return sum(len(tokens) for batch in encoded for tokens in batch)
 
     return count
 

@@ -7,8 +7,7 @@ from itertools import permutations
 
 import regex
 
-from scriptgap.authoring.audit.records import warning
-from scriptgap.benchmarks.items import Fault, Item, Wording
+from scriptgap.benchmarks.items import Fault, Item, Wording, warning
 from scriptgap.files.rows import quoted
 from scriptgap.languages.neutral import words
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scriptgap.authoring.audit.chance import Stakes, combined, upper_tail
-from scriptgap.authoring.audit.records import Probe, warning
-from scriptgap.benchmarks.items import Benchmark, Fault, Item, Wording, by_unit
+from scriptgap.authoring.audit.records import Probe
+from scriptgap.benchmarks.items import Benchmark, Fault, Item, Wording, by_unit, warning
 from scriptgap.languages.neutral import words
 from scriptgap.stats.intervals import ALPHA
 from scriptgap.stats.paired import holm

@@ -1,6 +1,6 @@
 """What an audit finds."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -57,7 +57,3 @@ class Audit:
             "probes": [asdict(probe) for probe in self.probes],
             "lengths": [asdict(length) for length in self.lengths],
         }
-
-
-def warning(check: str, ids: Iterable[str], message: str) -> Fault:
-    return Fault(check=check, items=tuple(dict.fromkeys(ids)), message=message, severity="warning")

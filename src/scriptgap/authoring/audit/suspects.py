@@ -9,8 +9,7 @@ import numpy as np
 
 from scriptgap.analysis.evaluation import evaluate
 from scriptgap.analysis.records import Evaluation
-from scriptgap.authoring.audit.records import warning
-from scriptgap.benchmarks.items import Benchmark, Fault, Item
+from scriptgap.benchmarks.items import Benchmark, Fault, Item, warning
 from scriptgap.errors import InputError
 from scriptgap.files.paths import user_path
 from scriptgap.languages.registry import find_script

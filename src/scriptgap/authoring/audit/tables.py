@@ -7,9 +7,8 @@ from pathlib import Path
 
 import regex
 
-from scriptgap.authoring.audit.records import warning
 from scriptgap.benchmarks.answers import in_nfc
-from scriptgap.benchmarks.items import Benchmark, Fault
+from scriptgap.benchmarks.items import Benchmark, Fault, warning
 from scriptgap.files.rows import quoted
 from scriptgap.languages.registry import find_script, has_folder, load_language
 from scriptgap.languages.transliterate.directions import find_direction
