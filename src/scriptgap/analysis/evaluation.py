@@ -19,7 +19,7 @@ from scriptgap.analysis.remedies import (
     with_answers,
 )
 from scriptgap.analysis.second_reading import second_reading
-from scriptgap.analysis.serving import of_one_model, served_model, serving_caveats, serving_notes
+from scriptgap.analysis.serving import of_one_model, served_by, serving_caveats, serving_notes
 from scriptgap.analysis.signature import identity_as_sent, items_digest, signature
 from scriptgap.analysis.usage import usage_by_script
 from scriptgap.analysis.verdict import word_verdict
@@ -39,6 +39,7 @@ from scriptgap.experiments.registry import EXPERIMENTS
 from scriptgap.experiments.remedies.registry import REMEDIES
 from scriptgap.files.rows import first_few, quoted
 from scriptgap.models.protocol import Setting, is_cap
+from scriptgap.models.served import main_model
 from scriptgap.options import MatcherName
 from scriptgap.runs import run_folder, store
 from scriptgap.runs.plan import Entry, require_matcher
@@ -77,7 +78,7 @@ def evaluate(
     for entry in plan.entries:
         by_model.setdefault(entry.model, []).append(entry)
 
-    reader, served = Reader(contents, matcher), served_model(contents)
+    reader, served = Reader(contents, matcher), main_model(served_by(contents))
     settings = replace(plan.settings, matcher=matcher)
     rereads = settings.keeps_verdicts and _is_readable(contents)
     second = Reader(contents, "controlled") if rereads else None

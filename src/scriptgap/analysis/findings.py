@@ -48,7 +48,7 @@ def find(figures: Figures) -> Finding:
     """`figures` must leave an item with a failed call out of every script."""
     if (gap := figures.get("gap", "gap")) is None:
         return Finding(name="no_data")
-    categories = figures.by_category("gap", "gap")
+    categories = figures.gaps_by_category
     # A lone category's gap is the whole gap, and needs no second test.
     categories = [row for row in categories if row.n != gap.n]
     shown = tuple(sorted((row for row in categories if row.shown), key=size, reverse=True))

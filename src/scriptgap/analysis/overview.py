@@ -76,7 +76,7 @@ def _in_table(subset: Metric, own_p: float | None, whole_p: float | None) -> Met
 
 
 def _least_category_p(run: Evaluation) -> float | None:
-    rows = run.finding.category_gaps or run.paired.by_category("gap", "gap")
+    rows = run.finding.category_gaps or run.paired.gaps_by_category
     return min((row.p_holm for row in rows if row.p_holm is not None), default=None)
 
 

@@ -13,8 +13,8 @@ from scriptgap.experiments.registry import TEMPLATES
 from scriptgap.experiments.remedies.registry import REMEDIES, remedy_of
 from scriptgap.experiments.remedies.remedy import Answer, Recipe, Remedy, by_precedence
 from scriptgap.experiments.templates import templates_for
-from scriptgap.models.prices import cost_usd
 from scriptgap.models.protocol import Reply
+from scriptgap.runs.budget import Tariff
 from scriptgap.runs.plan import Entry
 from scriptgap.runs.store import Contents
 
@@ -209,10 +209,8 @@ def _with_extras(trial: Trial, attempt: Attempt, model: str) -> Trial:
         return float(more - less) / len(pairs)
 
     plan = attempt.contents.plan
-    paid, saved = (
-        cost_usd(model, each, custom_endpoint=plan.at_custom_endpoint, price=plan.price)
-        for each in (after, before)
-    )
+    tariff = Tariff(model, plan.at_custom_endpoint, plan.price)
+    paid, saved = tariff.cost(*after), tariff.cost(*before)
     return replace(
         trial,
         extra_calls=fmean(len(some) - 1 for _, some in pairs),

@@ -12,7 +12,6 @@ from scriptgap.models.served import (
     answering_model,
     from_other_models,
     ignores_temperature,
-    main_model,
     stand_in,
 )
 from scriptgap.runs.plan import Entry, Plan
@@ -32,17 +31,13 @@ _Counts = Mapping[tuple[str, str], int]
 
 def of_one_model(contents: Contents) -> Contents:
     """Replies from any but the run's main model count as failed calls."""
-    if not (others := from_other_models(_served(contents))):
+    if not (others := from_other_models(served_by(contents))):
         return contents
     replies = {key: reply for key, reply in contents.replies.items() if key not in others}
     return replace(contents, replies=replies, failures={**contents.failures, **others})
 
 
-def served_model(contents: Contents) -> str | None:
-    return main_model(_served(contents))
-
-
-def _served(contents: Contents) -> dict[str, str]:
+def served_by(contents: Contents) -> dict[str, str]:
     return {key: r.served_model for key, r in contents.replies.items() if r.served_model}
 
 

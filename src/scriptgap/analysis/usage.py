@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from scriptgap.analysis.records import Usage
 from scriptgap.benchmarks.items import CONTROL
-from scriptgap.models.prices import cost_usd
 from scriptgap.models.protocol import Reply
+from scriptgap.runs.budget import Tariff
 from scriptgap.runs.plan import Entry
 from scriptgap.runs.store import Contents
 
 
 def usage_by_script(contents: Contents, model: str, entries: Iterable[Entry]) -> Iterator[Usage]:
     plan = contents.plan
+    tariff = Tariff(model, plan.at_custom_endpoint, plan.price)
     asked: dict[str, dict[object, Reply]] = {
         name: {} for name in (*plan.benchmark.scripts, CONTROL)
     }
@@ -23,17 +24,12 @@ def usage_by_script(contents: Contents, model: str, entries: Iterable[Entry]) ->
         if replies := by_request.values():
             inputs = _total(reply.input_tokens for reply in replies)
             outputs = _total(reply.output_tokens for reply in replies)
-            cost = None
-            if inputs is not None:
-                cost = cost_usd(
-                    model, replies, custom_endpoint=plan.at_custom_endpoint, price=plan.price
-                )
             yield Usage(
                 script=script,
                 requests=len(replies),
                 input_tokens=inputs,
                 output_tokens=outputs,
-                cost_usd=cost,
+                cost_usd=None if inputs is None else tariff.cost(*replies),
             )
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 from typing import TypedDict
 
-from scriptgap.display.text import UNANSWERED, Doubt, Number, legend
+from scriptgap.display.text import UNANSWERED, UNIT_NAMES, Doubt, Number, legend
 from scriptgap.languages.records import Script
 
 TableCell = str | Number
@@ -90,9 +90,7 @@ class Chart(_Titled):
 
     @property
     def axis_label(self) -> str:
-        unit = self.points[0].number.unit
-        suffix = {"percent": " (%)", "points": " (points)", "change": " (points)"}
-        return self.axis + suffix.get(unit, "")
+        return self.axis + UNIT_NAMES.get(self.points[0].number.unit, "")
 
     @property
     def baseline_legend(self) -> str:

@@ -9,8 +9,8 @@ from scriptgap.display.links import Target
 # `points` and `change` are differences of fractions; a change shows its sign.
 NumberUnit = Literal["percent", "points", "change", "p", "count", "mean", "index", "usd"]
 
+UNIT_NAMES = {"percent": " (%)", "points": " (points)", "change": " (points)", "usd": " (USD)"}
 UNKNOWN = "–"
-
 # What can undermine a figure: replies that hold no answer, or too few items for its test.
 Doubt = Literal["cut_off", "unreadable", "failed_calls", "too_few"]
 # For each kind of reply that holds no answer: its name, and its mark in tables.

@@ -65,14 +65,10 @@ class Figures:
     def shown(self, experiment: str, metric: str) -> list[Metric]:
         return [row for row in self.rows(experiment, metric) if row.shown]
 
-    def by_category(self, experiment: str, metric: str) -> list[Metric]:
-        return [
-            row
-            for row in self.metrics
-            if (row.experiment, row.metric) == (experiment, metric)
-            and row.category
-            and row.value is not None
-        ]
+    @property
+    def gaps_by_category(self) -> list[Metric]:
+        gaps = (row for row in self.metrics if (row.experiment, row.metric) == ("gap", "gap"))
+        return [row for row in gaps if row.category and row.value is not None]
 
     @property
     def subset_gaps(self) -> list[Metric]:

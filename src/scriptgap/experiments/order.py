@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, permutations
+from itertools import islice, permutations
 from math import factorial
 
 import numpy as np
@@ -40,12 +40,8 @@ def obstacle(prompter: Prompter, items: Sequence[Item]) -> str | None:
 
 def _orders(first: tuple[int, ...], count: int) -> list[tuple[int, ...]]:
     """Rotations come first, since they move every option."""
-    rotations = (first[by:] + first[:by] for by in range(len(first)))
-    orders: dict[tuple[int, ...], None] = {}
-    candidates = chain(rotations, permutations(first))
-    while len(orders) < count:
-        orders[next(candidates)] = None
-    return list(orders)
+    rotations = [first[by:] + first[:by] for by in range(len(first))]
+    return list(dict.fromkeys([*rotations, *islice(permutations(first), count)]))[:count]
 
 
 def asks(prompter: Prompter, items: Sequence[Item]) -> Iterator[Ask]:

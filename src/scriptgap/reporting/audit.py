@@ -48,11 +48,12 @@ def _check(findings: Sequence[Fault]) -> Iterator[RenderableType]:
         lines = finding.message.split("\n")
         message = "\n".join(lines[:_LINES_SHOWN] + ["  ..."] * (len(lines) > _LINES_SHOWN))
         # A reader's errors name their own file, row and item.
-        ids = f"{_ids(finding.items)}: " if finding.items and finding.severity != "error" else ""
-        yield _indented(ids + message)
+        if finding.items and finding.severity != "error":
+            message = f"{first_few(finding.items, _IDS_SHOWN)}: {message}"
+        yield _indented(message)
     if rest := findings[_FINDINGS_SHOWN:]:
-        ids = _ids(list(dict.fromkeys(each for finding in rest for each in finding.items)))
-        yield _indented(f"and {len(rest):,} more: {ids}")
+        ids = list(dict.fromkeys(each for finding in rest for each in finding.items))
+        yield _indented(f"and {len(rest):,} more: {first_few(ids, _IDS_SHOWN)}")
     yield ""
 
 
@@ -91,7 +92,3 @@ def _table(title: str, names: Sequence[str], numbers: Sequence[str]) -> Table:
 
 def _indented(text: str) -> Text:
     return Text(indent(printable(text), "  "))
-
-
-def _ids(ids: Sequence[str]) -> str:
-    return first_few(ids, _IDS_SHOWN)

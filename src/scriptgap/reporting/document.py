@@ -25,7 +25,7 @@ from scriptgap.reporting.sections.leaderboard import (
     published_section,
 )
 from scriptgap.reporting.sections.methods import methods_section
-from scriptgap.reporting.sections.overview import overview_headline, overview_section
+from scriptgap.reporting.sections.overview import gaps_headline, overview_headline, overview_section
 from scriptgap.reporting.sections.power import power_section, run_size, why_unmeasurable
 from scriptgap.reporting.sections.why import main_cause, why_section
 
@@ -98,15 +98,7 @@ def counting_note(run: Evaluation) -> str | None:
 
 
 def _headline(runs: Sequence[Evaluation]) -> str:
-    biased = sum(run.finding.is_gap for run in runs)
-    undecided = sum(run.finding.name != "no_gap" for run in runs)
-    headline = (
-        f"{biased or 'None'} of {len(runs)} models {'show' if biased > 1 else 'shows'} "
-        "a script gap beyond chance."
-    )
-    if undecided > biased:
-        headline += f" For {undecided - biased}, the run cannot tell."
-    return headline
+    return gaps_headline({run: run.finding.is_gap for run in runs}, "model", "beyond chance")
 
 
 def _part(run: Evaluation) -> Part:

@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterable
 
 from scriptgap.display.blocks import Table, TableCell
-from scriptgap.display.text import Number
+from scriptgap.display.text import UNIT_NAMES, Number
 from scriptgap.files.writing import Value
 from scriptgap.reporting.console import printable
-
-_UNIT_NAMES = {"percent": " (%)", "points": " (points)", "change": " (points)", "usd": " (USD)"}
 
 
 def one_line(text: str) -> str:
@@ -53,7 +51,7 @@ def flat_table(table: Table) -> tuple[list[str], list[list[Value]]]:
     for index, name in enumerate(table.columns):
         cells = [row[index] for row in table.rows]
         numbers = [cell for cell in cells if isinstance(cell, Number)]
-        names.append(name + (_UNIT_NAMES.get(numbers[0].unit, "") if numbers else ""))
+        names.append(name + (UNIT_NAMES.get(numbers[0].unit, "") if numbers else ""))
         columns.append([cell if isinstance(cell, str) else _shown(cell, "value") for cell in cells])
         if any(number.interval for number in numbers):
             for bound in ("low", "high"):

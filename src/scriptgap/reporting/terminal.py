@@ -49,12 +49,10 @@ def print_result(result: Result) -> None:
         brief = replace(table, columns=list(map(str, columns)), rows=rows)
         _print_table(console, brief, intervals=("SCR", "Gap"))
         _say(console, "\n" + " ".join([most_consistent(board), *differing_gaps(board)]))
-    for table in language_tables(ranking.overview):
-        _say(console, f"\n{table.title}", "bold")
-        _print_table(console, table, intervals=())
-    if (remedies := remedies_table(ranking.overview)).rows:
-        _say(console, f"\n{remedies.title}", "bold")
-        _print_table(console, remedies, intervals=())
+    for table in (*language_tables(ranking.overview), remedies_table(ranking.overview)):
+        if table.rows:
+            _say(console, f"\n{table.title}", "bold")
+            _print_table(console, table, intervals=())
     if ranking.overview:
         _say(console, f"\n{overview_headline(ranking.overview)}", "bold")
     for note in ranking.notes if in_full else (*_doubtful_wordings(runs), *result.notes):

@@ -12,7 +12,7 @@ from scriptgap.experiments.names import ALL
 from scriptgap.experiments.prompter import SLACK, Prompter
 from scriptgap.experiments.records import Ask, Settings, Shown
 from scriptgap.experiments.remedies.registry import REMEDIES, part_name
-from scriptgap.experiments.remedies.remedy import Question, Remedy
+from scriptgap.experiments.remedies.remedy import Remedy
 from scriptgap.languages.registry import (
     find_script,
     has_folder,
@@ -130,7 +130,8 @@ def asks(prompter: Prompter, items: Sequence[Item]) -> Iterator[Ask]:
             ask = partial(prompter.ask, "remedy", item, script, condition=condition)
             if respell := targets[target].get(script):
                 own = item.scripts[script]
-                shown = remedy.show(Question(own.asked, own.options), target, respell, way)
+                plain = Shown(script=script, question=own.asked, options=own.options)
+                shown = remedy.show(plain, target, respell, way)
                 template = remedy.name if remedy.template else "gap"
                 yield ask(template=template, shown=shown, cap=_cap(prompter, remedy, item, shown))
             else:

@@ -4,19 +4,19 @@ from collections.abc import Callable, Sequence
 
 from scriptgap.experiments.records import Shown
 from scriptgap.experiments.remedies.pivot import transliterated
-from scriptgap.experiments.remedies.remedy import Answer, Question, Recipe, Remedy
+from scriptgap.experiments.remedies.remedy import Answer, Recipe, Remedy
 from scriptgap.options import AnswerBy
 
 
-def show(question: Question, pivot: str, respell: Callable[[str], str], way: AnswerBy) -> Shown:
-    turned = transliterated(question, pivot, respell, way)
+def show(plain: Shown, pivot: str, respell: Callable[[str], str], way: AnswerBy) -> Shown:
+    turned = transliterated(plain, pivot, respell, way)
     if way == "similarity":
         # An encoder has scored the original already, so `average` needs only the other half.
         return turned
-    pairs = zip(question.options, turned.options, strict=True)
+    pairs = zip(plain.options, turned.options, strict=True)
     return Shown(
         script=pivot,
-        question=f"{question.text}\n{turned.question}",
+        question=f"{plain.question}\n{turned.question}",
         options=tuple(f"{own} ({other})" for own, other in pairs),
         spellings=turned.options,
     )

@@ -3,15 +3,13 @@
 from collections.abc import Callable
 
 from scriptgap.experiments.records import Shown
-from scriptgap.experiments.remedies.remedy import Question, Recipe, Remedy
+from scriptgap.experiments.remedies.remedy import Recipe, Remedy
 from scriptgap.options import AnswerBy
 
 
-def transliterated(
-    question: Question, pivot: str, respell: Callable[[str], str], _: AnswerBy
-) -> Shown:
-    options = tuple(map(respell, question.options))
-    return Shown(script=pivot, question=respell(question.text), options=options)
+def transliterated(own: Shown, pivot: str, respell: Callable[[str], str], _: AnswerBy) -> Shown:
+    options = tuple(map(respell, own.options))
+    return Shown(script=pivot, question=respell(own.question), options=options)
 
 
 def code(recipe: Recipe) -> str:

@@ -9,14 +9,6 @@ from scriptgap.experiments.templates import PromptTemplate
 from scriptgap.options import AnswerBy
 
 
-class Question(NamedTuple):
-    """All that a remedy gets of an item: what a product has when its user asks."""
-
-    # With its passage, if it has one.
-    text: str
-    options: tuple[str, ...]
-
-
 class Answer(NamedTuple):
     """A reply, read. `choice` and `scores` go by the benchmark's own order of the options."""
 
@@ -67,8 +59,9 @@ class Remedy:
     name: str
     # What it does, for the methods paragraph: it follows the remedy's name.
     does: str
-    # What the model gets in place of a question, given the pivot and a converter into it.
-    show: Callable[[Question, str, Callable[[str], str], AnswerBy], Shown]
+    # What the model gets in place of a question, given the pivot and a converter into it. A remedy
+    # gets no more of an item than a product has when its user asks.
+    show: Callable[[Shown, str, Callable[[str], str], AnswerBy], Shown]
     # Lines of Python that define `choose(question, options, script, ask)`.
     code: Callable[[Recipe], str]
     converts: bool = True

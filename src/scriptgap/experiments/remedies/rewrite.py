@@ -1,6 +1,7 @@
 """Let the model itself rewrite the question in the pivot script, and then answer."""
 
-from scriptgap.experiments.records import Shown
+from dataclasses import replace
+
 from scriptgap.experiments.remedies.remedy import Recipe, Remedy
 from scriptgap.experiments.templates import PromptTemplate
 
@@ -27,9 +28,7 @@ def choose(question, options, script, ask, chat):
 REMEDY = Remedy(
     name="rewrite",
     does="has the model rewrite the question in the pivot script before it answers",
-    show=lambda question, pivot, *_: Shown(
-        script=pivot, question=question.text, options=question.options
-    ),
+    show=lambda own, pivot, *_: replace(own, script=pivot),
     code=code,
     converts=False,
     template=_TEMPLATE,

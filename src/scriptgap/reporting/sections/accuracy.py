@@ -34,7 +34,7 @@ def consistency_section(run: Evaluation) -> Section | None:
 
 
 def category_section(run: Evaluation) -> Section | None:
-    gaps = run.by_category("gap", "gap")
+    gaps = run.gaps_by_category
     if len(gaps) < 2:
         return None
     scripts = map(run.label, run.scripts)

@@ -138,20 +138,15 @@ def _design(run: Evaluation) -> list[str]:
 def _statistics(run: Evaluation) -> list[str]:
     if not run.scored_ids:
         return []
-    if ties := run.ties:
-        unit = "group or concept" if run.concepts else "group"
+    if (ties := run.ties) or run.has_tries:
+        unit, units = "item", "An item with all its tries is"
+        if ties:
+            unit = "group or concept" if run.concepts else "group"
+            units = f"The items fall into {listed(ties)}, which are"
         within = f"once in each {unit}"
         tests = (
-            f"The items fall into {listed(ties)}, which are the unit of "
-            "every test: accuracies have 95% Wilson intervals on the effective sample size, and "
-            f"pairs of scripts were compared by flipping signs by {unit}"
-        )
-    elif run.has_tries:
-        within = "once in each item"
-        tests = (
-            "An item with all its tries is the unit of every test: accuracies have 95% Wilson "
-            "intervals on the effective sample size, and pairs of scripts were compared by "
-            "flipping signs by item"
+            f"{units} the unit of every test: accuracies have 95% Wilson intervals on the "
+            f"effective sample size, and pairs of scripts were compared by flipping signs by {unit}"
         )
     else:
         within = "within items"

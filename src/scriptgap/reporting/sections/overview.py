@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from scriptgap.analysis.findings import FindingName
 from scriptgap.analysis.overview import Place, Standing
+from scriptgap.analysis.records import Evaluation
 from scriptgap.display.blocks import Block, Heatmap, Section, Table, TableCell
 from scriptgap.display.links import Link, RunVerdict
 from scriptgap.display.text import Number, counted
@@ -40,12 +41,15 @@ def further_tables(overview: Sequence[Standing]) -> list[Table]:
 
 
 def overview_headline(overview: Sequence[Standing]) -> str:
-    shown = sum(each.shown for each in overview)
-    headline = (
-        f"{shown or 'None'} of {counted(len(overview), 'run')} "
-        f"{'show' if shown > 1 else 'shows'} a script gap after Holm's correction."
-    )
-    if undecided := sum(not each.shown and each.run.finding.name != "no_gap" for each in overview):
+    shown = {each.run: each.shown for each in overview}
+    return gaps_headline(shown, "run", "after Holm's correction")
+
+
+def gaps_headline(shown: Mapping[Evaluation, bool], noun: str, test: str) -> str:
+    gaps = sum(shown.values())
+    verb = "show" if gaps > 1 else "shows"
+    headline = f"{gaps or 'None'} of {counted(len(shown), noun)} {verb} a script gap {test}."
+    if undecided := sum(not gap and run.finding.name != "no_gap" for run, gap in shown.items()):
         headline += f" For {undecided}, the run cannot tell."
     return headline
 
