@@ -153,8 +153,7 @@ def most_tokens(
 ) -> tuple[int, int]:
     """The most tokens that a request should take: one for each byte of text, and its whole cap."""
     tuning = Tuning(model_name, effort)
-    if seen_thinking:
-        tuning.note_thinking()
+    tuning.thinks |= seen_thinking
     return most_input_tokens(model_name, request), tuning.cap(request)
 
 

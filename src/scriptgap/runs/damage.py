@@ -103,8 +103,7 @@ def _check_item(item: Item, scripts: set[str]) -> None:
     if (
         item.scripts.keys() != scripts
         or not scripts.issuperset(item.homograph)
-        or not all(isinstance(text, str) for text in texts)
-        or not all(isinstance(text, str) for text in optional)
+        or not all(isinstance(text, str) for text in (*texts, *optional))
         or not all(each.answer in each.options for each in wordings if each.options)
         or len(keys) > 1
     ):

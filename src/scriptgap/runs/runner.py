@@ -72,6 +72,7 @@ def carry_out(
         )
         return True
     decoding = StoredDecoding(work.plan.entries, store.settings_sent(work.requests))
+    requests = {each.key: replace(each, sent_before=decoding.first) for each in work.missing}
     served = store.served(work.requests)
     main = main_model(served)
     if job.max_cost is not None:
@@ -88,9 +89,14 @@ def carry_out(
             progress_bar(
                 len(work.requests), len(work.missing), shown=job.progress, who=who
             ) as advance,
-            closing(_results(answer, model.name, work.missing, decoding, spending)) as results,
+            # Closed at once, or the adapter's threads would run on until garbage collection.
+            closing(_answers(answer, list(requests.values()), spending)) as results,
         ):
-            for number, result in enumerate(results):
+            for number, given in enumerate(results):
+                result = _checked(given, requests, model.name)
+                if spending:
+                    spending.note(result)
+                decoding.require_same(result)
                 if meanwhile and number == 0:
                     helper.submit(meanwhile)
                 if not plan_saved and isinstance(result, Reply):
@@ -127,26 +133,6 @@ def _ended_early(stop: RunStopped | KeyboardInterrupt, store: Store, who: str) -
 def _save_plan(work: Work, store: Store) -> None:
     bodies = ((key, body) for key, (_, body) in work.requests.items())
     store.save_plan(work.plan, draws=work.draws, requests=bodies, pictures=work.pictures)
-
-
-def _results(
-    answer: _Answer,
-    model: str,
-    requests: Sequence[Request],
-    decoding: StoredDecoding,
-    spending: Spending | None,
-) -> Generator[Reply | Failure, None, None]:
-    if decoding.first:
-        requests = [replace(request, sent_before=decoding.first) for request in requests]
-    by_key = {request.key: request for request in requests}
-    # Closed at once, or the adapter's threads would run on until garbage collection.
-    with closing(_answers(answer, requests, spending)) as results:
-        for result in results:
-            checked = _checked(result, by_key, model)
-            if spending:
-                spending.note(checked)
-            decoding.require_same(checked)
-            yield checked
 
 
 def _answers(

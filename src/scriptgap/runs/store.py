@@ -156,8 +156,7 @@ class Store:
     def settings_sent(self, keys: Container[str]) -> dict[str, dict[str, Setting]]:
         """The settings with which the model answered each of these requests, the earliest first."""
         rows = self._sql.execute("SELECT key, sent FROM replies WHERE stop != 'refused'").fetchall()
-        parsed = lru_cache(json.loads)
-        return {key: parsed(sent) for key, sent in rows if key in keys}
+        return {key: _sent(sent) for key, sent in rows if key in keys}
 
     def served(self, keys: Container[str]) -> dict[str, str]:
         """The model that answered each of these requests, where it is known, the earliest first."""
@@ -216,18 +215,9 @@ class Store:
         if draws is not None:
             about[_draws_name(plan)] = vars(draws)
         items = ((to_json(item_record(i)), plan.pictures.get(i.id)) for i in plan.benchmark.items)
+        # An entry's fields are the table's columns. Those up to its key are stored as they are.
         entries = (
-            (
-                e.model,
-                e.experiment,
-                e.condition,
-                e.id,
-                e.script,
-                e.key,
-                _order_text(e.order),
-                e.given_correct,
-                e.shown and to_json(asdict(e.shown)),
-            )
+            (*e[:6], _order_text(e.order), e.given_correct, e.shown and to_json(asdict(e.shown)))
             for e in plan.entries
         )
         with self._writing() as sql:

@@ -46,7 +46,8 @@ class Ending:
 
 def carry_out_study(study: Study) -> Ending:
     # Planning reads every picture, so a faulty one is found before any money is spent.
-    checked = study.runs if study.max_cost is not None else _one_for_each_benchmark(study.runs)
+    one_a_benchmark = {run.benchmark: run for run in study.runs}.values()
+    checked = one_a_benchmark if study.max_cost is None else study.runs
     costs = {run: run.estimate().cost_usd or 0.0 for run in checked}
     ending = Ending(dict.fromkeys(study.runs, _INTERRUPTED))
     if study.max_cost is None:
@@ -61,10 +62,6 @@ def carry_out_study(study: Study) -> Ending:
     if not ending.interrupted.is_set():
         _side_by_side({run: (whole,) for run in study.runs if shares[run].reached}, ending)
     return ending
-
-
-def _one_for_each_benchmark(runs: Sequence[StudyRun]) -> list[StudyRun]:
-    return list({run.benchmark: run for run in runs}.values())
 
 
 def _budgets(

@@ -76,8 +76,7 @@ class Caller:
         return result if sent == self.settings(request) else None
 
     def _reply(self, request: Request, sent: Sent, completion: Completion) -> Reply | None:
-        if completion.shows_thinking:
-            self.tuning.note_thinking()
+        self.tuning.thinks |= completion.shows_thinking
         if is_superseded(sent, self.settings(request), cut_off=completion.stop == "length"):
             return None
         if completion.stop != "refused":

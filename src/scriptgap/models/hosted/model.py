@@ -125,8 +125,7 @@ class HostedModel:
                 lacked_room |= isinstance(result, Wasted)
                 yield result
         # Only now, since --max-cost allowed for these requests as they were.
-        if lacked_room:
-            self._tuning.note_thinking()
+        self._tuning.thinks |= lacked_room
 
     def _caller(self, client: httpx2.Client) -> Caller:
         return Caller(

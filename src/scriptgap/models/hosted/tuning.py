@@ -82,17 +82,14 @@ class Tuning:
         self._warned: set[str] = set()
         self._room = THINKING_ROOM + self.budget
         self._room_accepted = False
-        self._thinks = self.budget > 0 or thinks_by_default(model)
+        self.thinks = self.budget > 0 or thinks_by_default(model)
 
     def cap(self, request: Request) -> int:
-        has_room = self._thinks and not request.exact_cap
+        has_room = self.thinks and not request.exact_cap
         return request.max_tokens + (self._room if has_room else 0)
 
     def allowed(self, settings: Sent) -> Sent:
         return {k: v for k, v in settings.items() if v is not None and k not in self.refused}
-
-    def note_thinking(self) -> None:
-        self._thinks = True
 
     def hold(self, sent: Sent) -> None:
         """Fix the settings of a kept reply, so that all scripts are asked in the same way."""

@@ -1,6 +1,7 @@
 """Guesses at a reply's next tokens. The model checks each, so they change only the speed."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 _LONGEST = 64
 _SHORTEST = 2
@@ -34,12 +35,8 @@ class Drafter:
         """As far as the options that begin like the reply agree with one another."""
         reply = self._text[self._prompt_length :]
         rests = [o[len(reply) :] for o in self._options if list(o[: len(reply)]) == reply]
-        agreed = []
-        for tokens in zip(*rests, strict=False):
-            if len(set(tokens)) > 1:
-                break
-            agreed.append(tokens[0])
-        return agreed[:_LONGEST]
+        agreed = takewhile(lambda tokens: len(set(tokens)) == 1, zip(*rests, strict=False))
+        return [tokens[0] for tokens in agreed][:_LONGEST]
 
     def _from_text(self) -> list[int]:
         """What followed when the last few tokens were last seen."""
