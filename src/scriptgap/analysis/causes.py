@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress
 
@@ -53,21 +54,20 @@ class Combination:
     if_independent: float
 
 
-def losses(run: Evaluation) -> list[Loss]:
+def losses(run: Evaluation) -> Iterator[Loss]:
     """For each script that is behind, or else the weakest, the causes that cost any item.
 
     Every miss has one cause, so a script's losses add up to its distance from the strongest.
     """
     if run.extremes is None or run.finding.name == "category_gap":
-        return []
+        return
     weakest, strongest = run.extremes
     strong = causes_in(run, strongest)
-    found = []
     for script in run.finding.behind or [weakest]:
         weak = causes_in(run, script)
         for cause in (cause for cause in CAUSES if cause in weak or cause in strong):
             excess = difference(weak == cause, strong == cause, run.scored.units)
-            loss = Loss(
+            yield Loss(
                 script=script,
                 versus=strongest,
                 cause=cause,
@@ -77,8 +77,6 @@ def losses(run: Evaluation) -> list[Loss]:
                 low=excess.low,
                 high=excess.high,
             )
-            found.append(loss)
-    return found
 
 
 def causes_in(run: Evaluation, script: str) -> NDArray[np.str_]:

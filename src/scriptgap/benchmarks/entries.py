@@ -2,21 +2,17 @@
 
 from dataclasses import dataclass, field
 
-from scriptgap.benchmarks.items import Fault
+from scriptgap.benchmarks.items import Fault, Wording
 from scriptgap.files.rows import quoted
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Written:
-    """One script's wording. `numbered_from` is the first option column's number, if in columns."""
+class Written(Wording):
+    """A wording as it was read, whose answer may still be a letter or a position."""
 
     place: str = ""
-    context: str = ""
     question: str = ""
-    options: tuple[str, ...]
-    answer: str
-    draft: bool = False
-    romaniser: str = ""
+    # The first option column's number, if the options stand in columns.
     numbered_from: int | None
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from scriptgap.benchmarks import pumvr
@@ -35,12 +36,7 @@ def read_authors_results(path: Path, benchmark: Benchmark | None) -> Pairing:
     collector = ReplyCollector(path)
     for file in files:
         for row in result_rows(file):
-            try:
-                reply = reader.reply(row, with_names_decoded(names[file]))
-            except InputError as error:
-                collector.fault(str(error))
-            else:
-                collector.add(reply, row.place)
+            collector.add(partial(reader.reply, row, with_names_decoded(names[file])), row.place)
     replies = collector.replies()
     if not replies:
         raise InputError(f"{path}: the result files have no rows.")

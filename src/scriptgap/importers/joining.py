@@ -147,8 +147,11 @@ def _native(row: Row, layout: Layout, script: str, folders: PictureFolders) -> I
         # Each file's pictures are found from its own folder.
         picture = Unpacked(folders.locate(written))
     cells["image"] = picture
-    if "image" not in layout.fields:
-        _refuse_unmapped_picture(row)
+    if "image" not in layout.fields and (name := column_with_picture(row)):
+        raise InputError(
+            f"{row.place}: {quoted(name)} holds a picture, without which the model would be "
+            f"asked. Add --map image={name}."
+        )
     wordings = [cells]
     english = layout.options(row, "english_options")
     if len(english) == len(options) and (question := layout.text(row, "english_question")):
@@ -156,14 +159,6 @@ def _native(row: Row, layout: Layout, script: str, folders: PictureFolders) -> I
         wordings.append(cells | control | {"answer": english[key], "context": "", "homograph": ""})
     for each in wordings:
         yield Row(row.file, row.number, each, dict.fromkeys(each, ""), row.unit)
-
-
-def _refuse_unmapped_picture(row: Row) -> None:
-    if name := column_with_picture(row):
-        raise InputError(
-            f"{row.place}: {quoted(name)} holds a picture, without which the model would be "
-            f"asked. Add --map image={name}."
-        )
 
 
 def _key(row: Row, layout: Layout, options: Sequence[str]) -> int:

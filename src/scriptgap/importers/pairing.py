@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from scriptgap.benchmarks.items import CONTROL, Benchmark, Item, Wording
@@ -45,10 +45,7 @@ def pair(
     collector, models = ReplyCollector(Path(name)), dict[str, str]()
     for sample in samples:
         model = models.setdefault(sample.model.casefold(), with_names_decoded(sample.model))
-        try:
-            collector.add(_reply(sample, model, pairing.benchmark.by_id), sample.place)
-        except InputError as error:
-            collector.fault(str(error))
+        collector.add(partial(_reply, sample, model, pairing.benchmark.by_id), sample.place)
     pairing.replies = collector.replies()
     return pairing
 

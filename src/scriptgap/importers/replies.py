@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,7 +80,13 @@ class ReplyCollector:
         self._found: dict[tuple[str | None, ...], tuple[ImportedReply, str]] = {}
         self._faults: list[str] = []
 
-    def add(self, reply: ImportedReply, place: str) -> None:
+    def add(self, read: Callable[[], ImportedReply], place: str) -> None:
+        """Keep the reply that `read` gives, or else the fault that it finds."""
+        try:
+            reply = read()
+        except InputError as error:
+            self.fault(str(error))
+            return
         request = (*reply[:5], reply.repeat)
         earlier, earlier_place = self._found.get(request, (None, ""))
         # A failed call that was asked again leaves two rows, and the reply counts.
@@ -143,12 +149,7 @@ def read_reply_tables(
         is_whole = not script and (len(tables) == 1 or not tag_in(path.stem))
         reader = _ReplyRows(benchmark, model_named_by(path, is_whole), script, models)
         for row in read_table(path, ["id", "reply"] if script else ["id", "script", "reply"]):
-            try:
-                reply = reader.reply(row)
-            except InputError as error:
-                collector.fault(str(error))
-            else:
-                collector.add(reply, row.place)
+            collector.add(partial(reader.reply, row), row.place)
         if reader.unnamed_at and reader.names_models:
             collector.fault(f"{reader.unnamed_at}: the model is empty, though other rows name one.")
     replies = collector.replies()

@@ -66,9 +66,10 @@ def compose(runs: Sequence[Evaluation], ranking: Ranking) -> Document:
         if len(runs) == 1
         else counted(len(runs), "run" if ranking.overview else "model")
     )
+    each_alone = gaps_headline({run: run.finding.is_gap for run in runs}, "model", "beyond chance")
     return Document(
         title=f"scriptgap: {about}",
-        headline=overview_headline(ranking.overview) if ranking.overview else _headline(runs),
+        headline=overview_headline(ranking.overview) if ranking.overview else each_alone,
         leaders=list(map(most_consistent, ranking.leaderboards)),
         notes=ranking.notes,
         parts=[_part(run) for run in runs],
@@ -97,12 +98,8 @@ def counting_note(run: Evaluation) -> str | None:
     )
 
 
-def _headline(runs: Sequence[Evaluation]) -> str:
-    return gaps_headline({run: run.finding.is_gap for run in runs}, "model", "beyond chance")
-
-
 def _part(run: Evaluation) -> Part:
-    lost = losses(run)
+    lost = list(losses(run))
     sections = [
         accuracy_section(run),
         consistency_section(run),

@@ -1,6 +1,6 @@
 """The remedies' requests: which can apply to a run, into which scripts, and with what text."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import product
 from pathlib import Path
@@ -21,11 +21,10 @@ from scriptgap.languages.registry import (
     with_bridge,
 )
 from scriptgap.languages.transliterate.directions import find_direction
+from scriptgap.languages.transliterate.rules import Respell
 
 # A rewriting may take this many times the bytes of its original, as Gurmukhi does of Roman.
 _GROWTH = 3
-
-Respell = Callable[[str], str]
 
 
 def pivots(benchmark: Benchmark) -> list[str]:

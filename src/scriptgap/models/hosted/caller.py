@@ -96,13 +96,10 @@ class Caller:
                 return f"{where} refused access with the key in {variable}."
             case FailureKind.KEY:
                 return f"{where} refused access: put its key in {self.endpoint.key_variables[0]}."
-            case FailureKind.ADDRESS if self.endpoint.custom:
-                return (
-                    f"The model {self.name} was not found at {where}. Check its name, and "
-                    "--base-url, which for openai/ usually ends in /v1."
-                )
             case FailureKind.ADDRESS:
-                return f"The model {self.name} was not found at {where}. Check its name."
+                url = ", and --base-url, which for openai/ usually ends in /v1"
+                check = f"Check its name{url * self.endpoint.custom}."
+                return f"The model {self.name} was not found at {where}. {check}"
             case FailureKind.QUOTA:
                 return f"The quota or credit at {where} is spent."
         return None

@@ -73,53 +73,49 @@ def _settings(settings: Mapping[str, Setting]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in settings.items() if value is not None)
 
 
-def _design(run: Evaluation) -> list[str]:
+def _design(run: Evaluation) -> Iterator[str]:
     scripts = listed([run.label(script) for script in run.scripts])
-    sentences = [
+    yield (
         f"We evaluated {run.model} with scriptgap on {run.counted(run.items)} of "
         f"{run.benchmark.name}, each in {scripts}."
-    ]
+    )
     if run.served_model:
-        sentences.append(f"The replies named {run.served_model} as the model that answered.")
+        yield f"The replies named {run.served_model} as the model that answered."
     if not run.imported and ignores_temperature(answering_model(run.model, run.served_model)):
-        sentences.append("The model is reported to ignore the temperature, so it sampled.")
+        yield "The model is reported to ignore the temperature, so it sampled."
     if run.imported:
-        sentences.append(
-            "The replies were made elsewhere, so scriptgap did not control the prompts."
-        )
+        yield "The replies were made elsewhere, so scriptgap did not control the prompts."
     elif run.settings.rules.follows_study:
         departures = departures_from_study(run)
-        sentences.append(
+        yield (
             "Conditions, decoding and option order followed the PuMVR study (the paper protocol)"
             + (f", except for {listed(departures)}." if departures else ".")
         )
         if "gap" not in run.settings.prompts:
-            sentences.append("The prompts follow the study's structure, in scriptgap's own words.")
+            yield "The prompts follow the study's structure, in scriptgap's own words."
     else:
         picture = "" if run.text_only else ", picture"
-        sentences.append(
+        yield (
             f"Options were shuffled with seed {run.settings.seed}, and the prompt, option order"
             f"{picture} and settings were the same in every script (the controlled protocol)."
         )
     if run.settings.prompts:
-        sentences.append(
-            f"We replaced these prompt templates: {listed(list(run.settings.prompts))}."
-        )
+        yield f"We replaced these prompt templates: {listed(list(run.settings.prompts))}."
     if run.settings.system:
-        sentences.append("Every request opened with our system prompt, the same in all scripts.")
+        yield "Every request opened with our system prompt, the same in all scripts."
     if run.settings.caption:
-        sentences.append(
+        yield (
             f"Each option was encoded as the caption “{run.settings.caption}”, and the model's "
             "answer was the one nearest to the picture by cosine similarity; a tie did not score."
         )
     elif run.settings.answer_by == "likelihood":
-        sentences.append("The model's answer was the option with the highest likelihood.")
+        yield "The model's answer was the option with the highest likelihood."
     elif run.matcher == "source":
-        sentences.append(f"Whether a reply was right was taken from {run.settings.source}.")
+        yield f"Whether a reply was right was taken from {run.settings.source}."
     elif PROTOCOLS[run.matcher].follows_study:
-        sentences.append("Replies were read by the matching rules of the PuMVR study.")
+        yield "Replies were read by the matching rules of the PuMVR study."
     else:
-        sentences.append(
+        yield (
             "One matcher read the replies in all scripts; a reply that named no single option "
             "did not score."
         )
@@ -129,10 +125,7 @@ def _design(run: Evaluation) -> list[str]:
             if not run.settings.rules.pairs_failures
             else "took their items out of every script alike"
         )
-        sentences.append(
-            f"The run is incomplete: requests with no reply ({run.missing:,}) {handling}."
-        )
-    return sentences
+        yield f"The run is incomplete: requests with no reply ({run.missing:,}) {handling}."
 
 
 def _statistics(run: Evaluation) -> list[str]:

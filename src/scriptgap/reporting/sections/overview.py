@@ -55,7 +55,6 @@ def gaps_headline(shown: Mapping[Evaluation, bool], noun: str, test: str) -> str
 
 
 def overview_table(overview: Sequence[Standing]) -> Table:
-    languages = _languages(overview)
     return Table(
         name="model-by-language",
         title="Accuracy, gap and finding, by model and language",
@@ -65,19 +64,17 @@ def overview_table(overview: Sequence[Standing]) -> Table:
         columns=["Model", "Language", "Items", "Accuracy", "Gap", "p (Holm)", "Finding"],
         rows=[
             [
-                each.place.model,
-                languages[each.place.benchmark],
+                *place,
                 Number(each.run.scored_count, "count"),
                 _in_one_cell(_accuracies(each)),
                 *_gap_and_finding(each),
             ]
-            for each in _by_model(overview)
+            for place, each in _by_model(overview)
         ],
     )
 
 
 def _subsets(overview: Sequence[Standing]) -> Table:
-    languages = _languages(overview)
     names = {gap.condition for each in overview for gap in each.subsets}
     kept = (f"“{s.label}” keeps the items {s.whose}." for n, s in SUBSETS.items() if n in names)
     return Table(
@@ -88,21 +85,19 @@ def _subsets(overview: Sequence[Standing]) -> Table:
         columns=["Model", "Language", "Subset", "Items", "Accuracy", "Gap", "p (Holm)", "Result"],
         rows=[
             [
-                each.place.model,
-                languages[each.place.benchmark],
+                *place,
                 SUBSETS[str(gap.condition)].label,
                 Number(gap.n, "count"),
                 _in_one_cell(_accuracies(each, gap)),
                 *_subset_gap(each, gap),
             ]
-            for each in _by_model(overview)
+            for place, each in _by_model(overview)
             for gap in each.subsets
         ],
     )
 
 
 def remedies_table(overview: Sequence[Standing]) -> Table:
-    languages = _languages(overview)
     return Table(
         name="remedies-by-language",
         title="The recommended remedy, by model and language",
@@ -110,9 +105,7 @@ def remedies_table(overview: Sequence[Standing]) -> Table:
         "points. Each run recommends by its own tests, with no correction over this table.",
         columns=["Model", "Language", "Remedy", "Weakest script's gain", "Gap left"],
         rows=[
-            [each.place.model, languages[each.place.benchmark], *_with_remedy(each)]
-            for each in _by_model(overview)
-            if each.run.trials
+            [*place, *_with_remedy(each)] for place, each in _by_model(overview) if each.run.trials
         ],
     )
 
@@ -126,9 +119,11 @@ def _with_remedy(each: Standing) -> list[TableCell]:
     return [named(run, trial), gain, left]
 
 
-def _by_model(overview: Sequence[Standing]) -> list[Standing]:
-    models = list(dict.fromkeys(each.place.model for each in overview))
-    return sorted(overview, key=lambda each: models.index(each.place.model))
+def _by_model(overview: Sequence[Standing]) -> Iterator[tuple[list[str], Standing]]:
+    """Each run, model by model, after the cells that name its row."""
+    languages, models = _languages(overview), [each.place.model for each in overview]
+    for each in sorted(overview, key=lambda each: models.index(each.place.model)):
+        yield [each.place.model, languages[each.place.benchmark]], each
 
 
 def _subset_gap(each: Standing, gap: Metric) -> list[TableCell]:
