@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scriptgap.errors import InputError
 from scriptgap.files import limits
-from scriptgap.files.grid import Line, filled_lines, find_header, header_score, rows_under
+from scriptgap.files.grid import GridRow, filled_lines, find_header, header_score, rows_under
 from scriptgap.files.rows import Row
 from scriptgap.files.text import lines, read_text
 
@@ -53,7 +53,7 @@ def delimited_rows(path: Path, required: Collection[str], spare_columns: int = 0
     return rows_under(file, header, rows, required, ragged=False)
 
 
-def _header(file: str, top: str, separator: str, required: Collection[str]) -> Line:
+def _header(file: str, top: str, separator: str, required: Collection[str]) -> GridRow:
     return find_header(filled_lines(file, csv.reader(lines(top), delimiter=separator)), required)
 
 

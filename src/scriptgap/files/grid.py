@@ -8,13 +8,13 @@ from scriptgap.files import limits
 from scriptgap.files.rows import Row, by_column, column_name, is_blank, missing_columns, quotes
 
 # A row's number and its cells.
-Line = tuple[int, Sequence[object]]
+GridRow = tuple[int, Sequence[object]]
 
 # The header is looked for among this many rows that are not empty.
 _SEARCHED_ROWS = 50
 
 
-def filled_lines(file: str, grid: Iterable[Sequence[object]]) -> Iterator[Line]:
+def filled_lines(file: str, grid: Iterable[Sequence[object]]) -> Iterator[GridRow]:
     for number, cells in enumerate(grid, 1):
         if number > limits.ROWS:
             raise limits.past_limit(file, "the file has too many rows", limits.ROWS)
@@ -22,9 +22,9 @@ def filled_lines(file: str, grid: Iterable[Sequence[object]]) -> Iterator[Line]:
             yield number, cells
 
 
-def find_header(lines: Iterable[Line], required: Collection[str]) -> Line:
+def find_header(lines: Iterable[GridRow], required: Collection[str]) -> GridRow:
     """The first row that holds the required columns, or else the one that comes nearest."""
-    nearest: Line = (0, ())
+    nearest: GridRow = (0, ())
     nearness = (-1, False)
     for line in islice(lines, _SEARCHED_ROWS):
         known, columns = header_score(line[1], required)
@@ -43,7 +43,7 @@ def header_score(cells: Sequence[object], required: Collection[str]) -> tuple[in
 
 
 def rows_under(
-    file: str, header: Line, lines: Iterable[Line], required: Collection[str], *, ragged: bool
+    file: str, header: GridRow, lines: Iterable[GridRow], required: Collection[str], *, ragged: bool
 ) -> Iterator[Row]:
     """The rows below the header. `ragged` allows cells to the right of its last column."""
     start, written = header

@@ -27,7 +27,7 @@ _INTERRUPTED = "The study was interrupted."
 
 
 @dataclass
-class Ending:
+class StudyEnd:
     """How a study went. A run that stopped in good order is no failure: its folder says why."""
 
     failures: dict[StudyRun, str]
@@ -44,12 +44,12 @@ class Ending:
         return False
 
 
-def carry_out_study(study: Study) -> Ending:
+def carry_out_study(study: Study) -> StudyEnd:
     # Planning reads every picture, so a faulty one is found before any money is spent.
     one_a_benchmark = {run.benchmark: run for run in study.runs}.values()
     checked = one_a_benchmark if study.max_cost is None else study.runs
     costs = {run: run.estimate().cost_usd or 0.0 for run in checked}
-    ending = Ending(dict.fromkeys(study.runs, _INTERRUPTED))
+    ending = StudyEnd(dict.fromkeys(study.runs, _INTERRUPTED))
     if study.max_cost is None:
         _side_by_side(dict.fromkeys(study.runs, ()), ending)
         return ending
@@ -80,7 +80,7 @@ def _budgets(
     return whole, {run: Budget(cap=part * costs[run], spent=0.0, name=name) for run in study.runs}
 
 
-def _side_by_side(budgets: Mapping[StudyRun, Sequence[Budget]], ending: Ending) -> None:
+def _side_by_side(budgets: Mapping[StudyRun, Sequence[Budget]], ending: StudyEnd) -> None:
     lanes: dict[object, list[StudyRun]] = {}
     for run in budgets:
         lanes.setdefault(_lane(run), []).append(run)
@@ -115,7 +115,7 @@ def _lane(run: StudyRun) -> object:
 
 
 def _in_turn(
-    runs: Sequence[StudyRun], budgets: Mapping[StudyRun, Sequence[Budget]], ending: Ending
+    runs: Sequence[StudyRun], budgets: Mapping[StudyRun, Sequence[Budget]], ending: StudyEnd
 ) -> None:
     for same_model in _sharing_weights(runs):
         with ExitStack() as stack:

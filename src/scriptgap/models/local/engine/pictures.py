@@ -25,7 +25,7 @@ PictureKey = tuple[str, int]
 
 
 @dataclass(frozen=True, slots=True)
-class Encoded:
+class Embedded:
     key: PictureKey
     # What stands in the prompt in place of the placeholder.
     text: str
@@ -46,7 +46,7 @@ class PictureCache:
         self._processor = copy.deepcopy(loaded.processor)
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="scriptgap-pictures")
         self._ahead: dict[PictureKey, Future[Any]] = {}
-        self._encoded: OrderedDict[PictureKey, Encoded] = OrderedDict()
+        self._encoded: OrderedDict[PictureKey, Embedded] = OrderedDict()
         self._examples: set[str] = set()
 
     def prepare(self, request: Request) -> bool:
@@ -61,7 +61,7 @@ class PictureCache:
     def forget_prepared(self) -> None:
         self._ahead.clear()
 
-    def encode(self, request: Request) -> list[Encoded]:
+    def encode(self, request: Request) -> list[Embedded]:
         self._examples.update(m.picture.digest for m in request.messages[:-1] if m.picture)
         return [self._get(key, picture) for key, picture in self._keyed(request)]
 
@@ -71,7 +71,7 @@ class PictureCache:
         copies = 2 if self._family.tiles_only_alone and len(pictures) > 1 else 1
         return [((picture.digest, copies), picture) for picture in pictures]
 
-    def _get(self, key: PictureKey, picture: Picture) -> Encoded:
+    def _get(self, key: PictureKey, picture: Picture) -> Embedded:
         if key in self._encoded:
             self._encoded.move_to_end(key)
             return self._encoded[key]
@@ -97,9 +97,9 @@ class PictureCache:
             return_tensors="pt",
         )
 
-    def _features(self, key: PictureKey, inputs: Any) -> Encoded:
+    def _features(self, key: PictureKey, inputs: Any) -> Embedded:
         text = inputs.pop("text_replacement_offsets")[0][0]["replacement"]
         grid = inputs.get("image_grid_thw")
         features = self._tower.features(inputs)
         one_copy = features[:, : features.shape[1] // key[1]].contiguous()
-        return Encoded(key=key, text=text, features=one_copy, grid=grid)
+        return Embedded(key=key, text=text, features=one_copy, grid=grid)

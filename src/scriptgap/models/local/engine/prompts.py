@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from scriptgap.models.local.decoding import Unservable
 from scriptgap.models.local.engine.families import Family
-from scriptgap.models.local.engine.pictures import Encoded
+from scriptgap.models.local.engine.pictures import Embedded
 from scriptgap.models.local.loading import Loaded
 from scriptgap.models.protocol import Request
 
@@ -25,7 +25,7 @@ class Segment:
     start: int
     stop: int
     key: Hashable
-    picture: Encoded | None
+    picture: Embedded | None
     # Whether it comes before the last turn, as examples do, so that other items will want it.
     recurs: bool
 
@@ -53,7 +53,7 @@ class PromptBuilder:
         self._family = family
         self._ends_line = cache(lambda token: "\n" in loaded.chat.tokenizer.decode([token]))
 
-    def build(self, request: Request, pictures: Sequence[Encoded]) -> Prompt:
+    def build(self, request: Request, pictures: Sequence[Embedded]) -> Prompt:
         chat = self._loaded.chat
         first, *pieces = chat.prompt(request.messages).split(chat.placeholder)
         if len(pieces) != len(pictures):
@@ -78,7 +78,7 @@ class PromptBuilder:
         )
 
     def _segments(
-        self, tokens: list[int], placed: dict[tuple[int, int], Encoded], last_turn: int
+        self, tokens: list[int], placed: dict[tuple[int, int], Embedded], last_turn: int
     ) -> list[Segment]:
         cuts = {n + 1 for n, token in enumerate(tokens[:-1]) if self._ends_line(token)}
         for start, stop in placed:
@@ -92,7 +92,7 @@ class PromptBuilder:
             )
         return segments
 
-    def _positions(self, tokens: list[int], is_picture: Ints, pictures: Sequence[Encoded]) -> Ints:
+    def _positions(self, tokens: list[int], is_picture: Ints, pictures: Sequence[Embedded]) -> Ints:
         if not self._family.grid_positions:
             return np.arange(len(tokens))[None]
         grids = [picture.grid for picture in pictures if picture.grid is not None]
@@ -112,7 +112,7 @@ class PromptBuilder:
         return reach
 
 
-def _place(pictures: Sequence[Encoded], is_picture: Ints) -> dict[tuple[int, int], Encoded]:
+def _place(pictures: Sequence[Embedded], is_picture: Ints) -> dict[tuple[int, int], Embedded]:
     """Each picture by the range of tokens from its first feature to its last."""
     slots = np.flatnonzero(is_picture).tolist()
     ends = np.cumsum([0, *(picture.features.shape[1] for picture in pictures)]).tolist()
