@@ -97,14 +97,14 @@ def carry_out(
                 if spending:
                     spending.note(result)
                 decoding.require_same(result)
-                if meanwhile and number == 0:
-                    helper.submit(meanwhile)
                 if not plan_saved and isinstance(result, Reply):
                     _save_plan(work, store)
                     plan_saved = True
                 if isinstance(result, Reply) and result.key in served:
                     store.set_aside(result.key)
                 store.save(result)
+                if meanwhile and number == 0:
+                    helper.submit(meanwhile)
                 advance(isinstance(result, Failure))
                 main = _require_same_model(result, main, model.name)
                 if interrupted.is_set():
