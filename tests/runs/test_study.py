@@ -18,6 +18,8 @@ from support.servers import error, serve
 
 import scriptgap
 from scriptgap.languages.folders import DATA
+from scriptgap.runs.study_file import read_study
+from scriptgap.languages.folders import DATA
 
 HOSTED = ("openai/a", "anthropic/claude-b", "google/gemini-c")
 CONCURRENCY = 2
@@ -295,6 +297,12 @@ def test_a_faulty_drawing_is_named(write, entry, cause):
     done = cli("study", write('"openai/gpt-4o"', benchmarks=f"[{{ {entry} }}]"))
     assert done.exit_code == 2
     assert re.search(cause, done.stderr)
+
+
+def test_the_shipped_study_of_languages_has_every_bundled_one():
+    study = read_study(Path(__file__).parents[2] / "studies" / "ten-languages.toml")
+    drawn = {each.drawing["language"] for each in study.benchmarks}
+    assert drawn == {path.parent.name for path in DATA.glob("*/language.toml")}
 
 
 def test_a_broken_picture_in_the_last_benchmark_stops_the_first(servers, write):
