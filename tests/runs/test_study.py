@@ -222,6 +222,13 @@ def test_an_experiment_is_skipped_where_it_cannot_run(write, tmp_path):
     assert "ocr experiment was skipped" in plain.notes[0]
 
 
+def test_a_note_that_every_run_has_is_given_once(servers, write):
+    file = write(*hosted(servers[:2]), top='experiments = "all"\nlimit = 1', benchmarks='["two"]')
+    skipped = [note for note in scriptgap.study(file).notes if "ocr experiment" in note]
+    assert len(skipped) == 1
+    assert not skipped[0].startswith("openai")
+
+
 @pytest.mark.parametrize(
     ("top", "last", "cause"),
     [

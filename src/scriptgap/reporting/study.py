@@ -35,6 +35,17 @@ class StudyResult(Result):
         self._notes = notes
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        """As a `Result`'s, but a note that every run has is given once."""
+        runs = self.evaluations
+        own = (
+            note if all(note in other.notes for other in runs) else self._about(run, note)
+            for run in runs
+            for note in run.notes
+        )
+        return (*dict.fromkeys(own), *self.ranking.notes)
+
+    @property
     def failures(self) -> list[dict[str, str]]:
         """The `model`, `benchmark` and `cause` of each run that is unfinished."""
         return [{**place._asdict(), "cause": cause} for place, cause in self._failures.items()]
