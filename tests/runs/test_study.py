@@ -19,7 +19,6 @@ from support.servers import error, serve
 import scriptgap
 from scriptgap.languages.folders import DATA
 from scriptgap.runs.study_file import read_study
-from scriptgap.languages.folders import DATA
 
 HOSTED = ("openai/a", "anthropic/claude-b", "google/gemini-c")
 CONCURRENCY = 2
