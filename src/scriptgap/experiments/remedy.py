@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from scriptgap.display.blocks import Block, Chart, Code, Point, Table
 from scriptgap.display.links import Link, View
-from scriptgap.display.text import Number, listed, p_value, percent, points
+from scriptgap.display.text import Number, counted, listed, p_value, percent, points
 from scriptgap.experiments.experiment import Experiment, Headline
 from scriptgap.experiments.figures import Figures, as_number, as_p, cannot_tell, is_shown, size
 from scriptgap.experiments.gap import compare_scripts, outcome_shares
@@ -62,7 +62,7 @@ def _extra(trial: Trial) -> str:
     if trial.extra_calls:
         parts.append(f"{trial.extra_calls:.1f} more calls")
     if tokens := round((trial.extra_input_tokens or 0) + (trial.extra_output_tokens or 0)):
-        parts.append(f"{abs(tokens):,} {'more' if tokens > 0 else 'fewer'} tokens")
+        parts.append(counted(abs(tokens), "more token" if tokens > 0 else "fewer token"))
     return f" A question takes {listed(parts)}." if parts else ""
 
 
