@@ -10,6 +10,7 @@ from support.hosted import KEY_VARIABLES, MODELS, ask, every_provider, model_at,
 from support.servers import error
 
 from scriptgap.errors import InputError, RunStopped
+from scriptgap.models.hosted import chat_completions
 from scriptgap.models.hosted.chat_completions import OPENAI
 from scriptgap.models.hosted.endpoint import NO_KEY, find_endpoint
 from scriptgap.models.protocol import ModelSpec
@@ -174,3 +175,28 @@ def test_a_placeholder_key_does_not_alter_replies(server, monkeypatch):
 def test_keys_that_nobody_declared_are_known_by_their_shape():
     text = "Bad key sk-proj-ab****yz for https://a:b@host.example/v1?key=abc, Bearer 0123456789"
     assert redact(text) == "Bad key *** for https://***@host.example/v1?key=*** Bearer ***"
+
+
+@pytest.mark.parametrize("official", [True, False])
+def test_a_live_call_has_the_headers_that_openais_sdk_would_send(server, monkeypatch, official):
+    import openai
+
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-0123456789")
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj-1")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: a:b\nno header\n X-Route :eu ")
+    monkeypatch.setattr(chat_completions, "_is_openai", lambda endpoint: official)
+    ask(server)
+    with openai.OpenAI(base_url=server.url) as client:
+        client.chat.completions.create(model="m", messages=[{"role": "user", "content": "?"}])
+
+    ours, theirs = (
+        {name: value for name, value in call.headers.items() if "stainless" not in name}
+        | {"user-agent": "", "content-length": "", "path": call.path}
+        for call in (server.calls[0], server.calls[-1])
+    )
+    if not official:
+        # Another server is never told of the user's account.
+        del theirs["openai-organization"], theirs["openai-project"]
+    assert ours == theirs
+    assert ours["x-team"] == "a:b"

@@ -1,8 +1,12 @@
-"""OpenAI, xAI and every server that speaks chat completions, through the `openai` SDK."""
+"""OpenAI, xAI and every server that speaks chat completions."""
 
 import json
+import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import httpx2
@@ -22,15 +26,15 @@ from scriptgap.models.hosted.endpoint import Endpoint
 from scriptgap.models.hosted.failures import CallFailed, FailureKind, embedded_failure, http_failure
 from scriptgap.models.hosted.provider import (
     Completion,
-    Connection,
     Provider,
     model_named,
     token_count,
     total,
 )
-from scriptgap.models.hosted.transport import SdkConnection
+from scriptgap.models.hosted.transport import SdkConnection, length_of
 from scriptgap.models.hosted.tuning import NO_PENALTY, Sent, Tuning
 from scriptgap.models.protocol import REASONING_ONLY, Message, Request, Stop
+from scriptgap.version import __version__
 
 # Servers have many words for a natural end ("eos", "end_turn"), so any other word is one.
 _STOPS: dict[str, Stop] = {
@@ -40,6 +44,7 @@ _STOPS: dict[str, Stop] = {
     "content_filter": "refused",
     "refusal": "refused",
 }
+_ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _BROKEN_OFF = ("error", "abort", "cancel", "time", "insufficient_system_resource")
 
 
@@ -62,14 +67,17 @@ def _settings(request: Request, tuning: Tuning, endpoint: Endpoint) -> Sent:
     return {cap_name: tuning.cap(request), **tuning.allowed(optional)}
 
 
-def _connect(model: str, endpoint: Endpoint, http: httpx2.Client) -> Connection:
-    key = endpoint.key()
-    import openai
-
-    client = openai.OpenAI(api_key=key, base_url=endpoint.base, max_retries=0, http_client=http)
-    if not _is_openai(endpoint):
-        client.organization = client.project = None
-    return _ChatCompletions(model, openai, client)
+def _headers(endpoint: Endpoint) -> httpx2.Headers:
+    """What OpenAI's SDK would send, given the same environment."""
+    headers = httpx2.Headers({"Accept": "application/json", "Content-Type": "application/json"})
+    headers["User-Agent"] = f"scriptgap/{__version__}"
+    headers["Authorization"] = f"Bearer {endpoint.key()}"
+    for name, variable in _ACCOUNT_HEADERS.items():
+        if _is_openai(endpoint) and variable in os.environ:
+            headers[name] = os.environ[variable]
+    own = [line.partition(":") for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")]
+    headers.update({name.strip(): value.strip() for name, colon, value in own if colon})
+    return headers
 
 
 def _body(model: str, request: Request, sent: Sent) -> dict[str, object]:
@@ -149,14 +157,38 @@ def _text(content: object) -> str:
 
 
 class _ChatCompletions(SdkConnection):
-    """A batch is made from an uploaded file, whose id marks it."""
+    """A batch is made from an uploaded file, whose id marks it.
+
+    Only batches use the SDK. A live call is one POST, not worth its half second of loading.
+    """
 
     most_lines = 50_000
     _PATH = "/v1/chat/completions"
 
+    def __init__(self, model: str, endpoint: Endpoint, http: httpx2.Client) -> None:
+        self.model, self._endpoint, self._http = model, endpoint, http
+        self._headers = _headers(endpoint)
+
+    @cached_property
+    def client(self) -> Any:
+        key, base = self._endpoint.key(), self._endpoint.base
+        client = self.sdk.OpenAI(api_key=key, base_url=base, max_retries=0, http_client=self._http)
+        if not _is_openai(self._endpoint):
+            client.organization = client.project = None
+        return client
+
+    @property
+    def sdk(self) -> ModuleType:  # type: ignore[override]
+        return import_module("openai")
+
     def send(self, request: Request, sent: Sent) -> str:
-        body = _body(self.model, request, sent)
-        return self.post("/chat/completions", encode_body(body, request.messages))
+        content = encode_body(_body(self.model, request, sent), request.messages)
+        url, headers = f"{self._endpoint.base}/chat/completions", self._headers.copy()
+        headers.update(length_of(content))
+        response = self._http.post(url, content=content, headers=headers)
+        if not response.is_success:
+            raise http_failure(response.status_code, response.headers, response.text)
+        return response.text
 
     def encode(self, request: Request, sent: Sent) -> Encoded:
         line = {"custom_id": request.key, "method": "POST", "url": self._PATH}
@@ -216,7 +248,7 @@ OPENAI = Provider(
     key_variables=("OPENAI_API_KEY",),
     added_path="/chat/completions",
     settings=_settings,
-    connect=_connect,
+    connect=_ChatCompletions,
     read=_read,
 )
 XAI = replace(

@@ -83,17 +83,26 @@ class SdkConnection(Connection):
     def failures(self) -> Iterator[None]:
         try:
             yield
+        except CallFailed:
+            # Ours already, and the clauses below would load the SDK just to be compared.
+            raise
+        except httpx2.RequestError as error:
+            raise connection_failure(error) from None
         except self.sdk.APIStatusError as error:
             response = error.response
             raise http_failure(response.status_code, response.headers, response.text) from None
-        except (self.sdk.APIConnectionError, httpx2.RequestError) as error:
+        except self.sdk.APIConnectionError as error:
             raise connection_failure(error.__cause__ or error) from None
 
     def post(self, path: str, content: list[bytes]) -> str:
-        # Without a length the pieces would go chunked, which not every server reads.
-        options = {"headers": {"Content-Length": str(sum(map(len, content)))}}
+        options = {"headers": length_of(content)}
         response = self.client.post(path, content=content, cast_to=httpx2.Response, options=options)
         return str(response.text)
+
+
+def length_of(content: list[bytes]) -> dict[str, str]:
+    """Without this header the pieces would go chunked, which not every server reads."""
+    return {"Content-Length": str(sum(map(len, content)))}
 
 
 def _hold_to_deadline(connection: Any, call: threading.local) -> None:
