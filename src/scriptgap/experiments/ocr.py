@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 import regex
-from rapidfuzz.distance import Levenshtein
 
 from scriptgap.benchmarks.items import Item, Wording
 from scriptgap.display.blocks import Block, Heatmap, Table, in_columns
@@ -85,6 +84,8 @@ def _speller(language: Language) -> Callable[[str], str]:
 def _error_rate(outcome: Outcome, truth: str, spelling: Callable[[str], str]) -> float:
     """Capped at 1, so that one rambling reply cannot outweigh many exact ones."""
     written = spelling(transcript(outcome.reply or ""))
+    from rapidfuzz.distance import Levenshtein
+
     distance: int = Levenshtein.distance(truth, written, score_cutoff=len(truth))
     return min(1.0, distance / len(truth))
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from rapidfuzz.distance import OSA
-
 from scriptgap.languages.lookalikes import as_latin
 from scriptgap.languages.records import Language
 from scriptgap.languages.text import script_shares
@@ -52,5 +50,7 @@ def _is_mixed(answer: str, option: str) -> bool:
 
 def _is_misspelt(answer: str, option: str) -> bool:
     """One slip in a short word, and one more for every four letters."""
+    from rapidfuzz.distance import OSA
+
     longer = max(len(answer), len(option))
     return longer >= 3 and OSA.distance(answer, option) <= max(1, longer // 4)

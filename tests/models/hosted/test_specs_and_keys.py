@@ -63,7 +63,7 @@ print(*{{"openai", "anthropic", "google.genai", "genai_prices", "torch"}} & set(
 
 def test_the_first_request_does_not_wait_for_what_only_the_results_need():
     slow = {"scipy.special", "polars", "pyarrow"}
-    only_reports = {"jinja2", "scriptgap.analysis", "scriptgap.authoring"}
+    only_reports = {"jinja2", "rapidfuzz", "scriptgap.analysis", "scriptgap.authoring"}
     for module, unwanted in (("api", slow), ("running", slow | only_reports)):
         code = f"import sys, scriptgap.{module}; print(*{unwanted} & set(sys.modules))"
         assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""

@@ -20,7 +20,6 @@ from scriptgap.languages.registry import (
     script_called,
     with_bridge,
 )
-from scriptgap.languages.transliterate.directions import find_direction
 from scriptgap.languages.transliterate.rules import Respell
 
 # A rewriting may take this many times the bytes of its original, as Gurmukhi does of Roman.
@@ -85,6 +84,9 @@ def _kept_converter(
     language: str, source: str, target: str, corpus: str | None, _edition: object
 ) -> Respell | None:
     """A run is planned several times, and tables are slow to load. An edited one is read again."""
+    # Only here, so that a run with no remedy does not wait for the converters to load.
+    from scriptgap.languages.transliterate.directions import find_direction
+
     direction = find_direction(source, target, language)
     if not direction.steps:
         return None
