@@ -23,8 +23,6 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-from scriptgap.reporting.result import Result
-
 MODELS = 10
 VOCABULARY = 20_000
 WORDS_A_STEP = 24
@@ -129,8 +127,10 @@ def score(folder, size):
 
 
 def score_in(checkout, folder, size):
-    sys.path.insert(0, str(checkout.resolve(strict=True) / "src"))
+    source = checkout.resolve(strict=True) / "src"
+    sys.path.insert(0, str(source))
     score(folder, size)
+    assert Path(sys.modules["scriptgap"].__file__).is_relative_to(source)
 
 
 def evaluate_stored(folder, size):
@@ -143,6 +143,7 @@ def evaluate_stored(folder, size):
 def write_again(run):
     from scriptgap.analysis.evaluation import evaluate
     from scriptgap.reporting.page import write_page
+    from scriptgap.reporting.result import Result
 
     result = Result(evaluate(run))
     start = time.perf_counter()
@@ -199,9 +200,14 @@ def main(folder, items, against):
             each = seconds / count * 1e6
             print(f"| {name} | {size:,} | {count:,} | {seconds:.1f} | {each:.0f} | {peak:.0f} |")
     if against:
-        _, seconds, peak = fresh(score_in, against, folder, items)
-        row = f"{items:,} | {counts[-1]:,} | {seconds:.1f} | {seconds / counts[-1] * 1e6:.0f}"
-        print(f"| `score` in {against.name} | {row} | {peak:.0f} |")
+        # By turns, since a machine's speed drifts.
+        rounds = [
+            (fresh(score_in, against, folder, items)[1], fresh(score, folder, items)[1])
+            for _ in range(3)
+        ]
+        theirs, ours = map(median, zip(*rounds, strict=True))
+        each = ", ".join(f"{one:.1f} against {other:.1f}" for other, one in rounds)
+        print(f"\n`score` is {theirs / ours:.2f} times as fast as in {against.name} ({each} s).")
 
     print(f"\n| Page of {items:,} items | MB | Seconds to write | Seconds to open | Left out |")
     print("|---|---:|---:|---:|---|")
