@@ -121,9 +121,10 @@ def scorer(items):
 
 def simulate(design: Design, runs: int, seed: int = 0) -> dict[str, float]:
     """The false alarms for a fair model, and the intervals' coverage and power for biased ones."""
-    random, score = np.random.default_rng(seed), scorer(items_of(design))
+    random, items = np.random.default_rng(seed), items_of(design)
+    score = scorer(items)
     # Only the false alarms need the categories, which take most of the time.
-    score_overall = scorer(tuple(replace(item, category=None) for item in items_of(design)))
+    score_overall = scorer(tuple(replace(item, category=None) for item in items))
     fair, biased = (design.accuracy - np.array(losses) for losses in ([0, 0, 0], [0, 0.07, 0.2]))
     scr = np.mean([draw(design, biased, random).all(axis=1).mean() for _ in range(3000)])
     counts = Counter()

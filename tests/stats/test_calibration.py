@@ -25,7 +25,7 @@ def test_a_fair_model_is_seldom_called_biased_and_intervals_cover(name):
 
 def test_luck_with_words_is_seldom_a_gap_and_a_real_one_is_still_found():
     design = replace(DESIGNS["400 generated items, luck with words"], generated=320)
-    shares = SCRIPT["simulate"](design, runs=60)
+    shares = SCRIPT["simulate"](design, runs=120)
     assert shares["called biased"] <= 0.1
     assert shares["found"] >= 0.75
 

@@ -95,7 +95,7 @@ def test_both_serbian_and_both_chinese_scripts_carry_the_same_words():
     [
         ("pa", "gurmukhi", "dogs", "ਤਸਵੀਰ ਵਿੱਚ ਕੁੱਤੇ ਗਿਣ ਕੇ ਦੱਸੋ।", "ਦੋ"),
         ("hi", "urdu", "dogs", "تصویر میں کتنے کتے ہیں؟", "دو"),
-        ("hi", "roman", "books", "Tasveer mein kitni kitaben hain?", "do"),
+        ("hi", "roman", "books", "Tasvir mein kitni kitaben hain?", "do"),
         ("sr", "latin", "dogs", "Koliko pasa ima na slici?", "dva"),
         ("sr", "cyrillic", "cats", "Колико мачака има на слици?", "две"),
         ("zh", "traditional", "books", "圖中有幾本書？", "兩本"),
