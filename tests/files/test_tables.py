@@ -99,6 +99,15 @@ def test_rows_are_numbered_as_a_spreadsheet_shows_them(tmp_path):
     assert [row.number for row in read_table(book, ["id"])] == [4, 6]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("shift", range(5))
+def test_no_row_of_a_long_file_is_split_or_renumbered(tmp_path, end, shift):
+    # Text is cut into lines in blocks, and one of the shifts puts a block's end on each character.
+    lines = ["id" + " " * shift, *["ਪੈਰ"] * 26_000]
+    rows = list(read_table(saved(tmp_path, end.join(lines)), ["id"]))
+    assert [(row.number, row.text("id")) for row in rows] == list(enumerate(lines, 1))[1:]
+
+
 def test_numbers_read_as_they_were_typed(tmp_path):
     values = [7, 7.0, 0.1 + 0.2, 0.5, 7, True]
     book = workbook(tmp_path, [["id", "x"], *([v, 1] for v in values)], {"A5": "0%", "A6": "00"})

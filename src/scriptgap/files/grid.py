@@ -64,7 +64,8 @@ def rows_under(
                 f'{extra} left over. Put "double quotes" around text that holds the separator.'
             )
         named = dict(zip(names, cells, strict=False)) if distinct else by_column(names, cells)
-        if not is_blank(named.values()):
+        # No line is blank, but all its text may stand under no heading.
+        if len(named) == len(cells) or not is_blank(named.values()):
             index = None if names[0] else cells[0]
             yield Row(file=file, number=number, cells=named, headings=headings, index=index)
 

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from scriptgap.errors import InputError
@@ -13,6 +14,7 @@ SAVE_AS_UTF8 = 'In a spreadsheet, save it as .xlsx or "CSV UTF-8"; in an editor,
 # What the later bytes of a UTF-8 character look like when Windows reads them as Western text.
 _TAIL = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
 _GARBLED = re.compile(f"(?:[Â-ß]{_TAIL}|[à-ï]{_TAIL}{{2}}){{2}}|à[¤-·]{_TAIL}|[a-z][ÃÄÅ]{_TAIL}")
+_BLOCK = re.compile(r"(?s).{1,100000}[^\r\n]*\r?\n?")
 _ESCAPED_BYTES = re.compile("[\udc80-\udcff]+")
 
 
@@ -30,7 +32,8 @@ def read_text(path: Path) -> str:
 
 def lines(text: str) -> Iterator[str]:
     """Lines with their ends. `str.splitlines` would also split at characters within a cell."""
-    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+    # In blocks, since StringIO copies its text at four bytes a character.
+    return chain.from_iterable(io.StringIO(each[0], newline="") for each in _BLOCK.finditer(text))
 
 
 def with_names_decoded(text: str) -> str:

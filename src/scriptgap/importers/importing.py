@@ -1,12 +1,14 @@
 """Storing replies that were made elsewhere."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 from pathlib import Path
 from string import ascii_uppercase
+from sys import intern
 
 from scriptgap.benchmarks.items import CONTROL, Benchmark, Item
 from scriptgap.benchmarks.pumvr import as_in_the_study
@@ -182,9 +184,8 @@ def import_replies(store: Store, source: Import) -> None:
         # A reply's key is made of its text. So equal replies are stored once, and a corrected
         # file never meets a stale reply.
         if reply is not None and reply.text is not None:
-            if (said := (reply.text, reply.stop, reply.recorded, reply.tokens)) not in results:
-                results[said] = _stored(reply)
-            key = results[said].key
+            said = reply.text, reply.stop, reply.recorded, reply.tokens
+            key = (results.get(said) or results.setdefault(said, _stored(reply))).key
         elif reply is not None:
             key = _key(f"failed {place}")
             results[place] = Failure(key, "the file records a failed call")
@@ -264,22 +265,22 @@ def _picture_digests(items: Sequence[Item]) -> dict[str, str]:
 
 
 def _key(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+    return intern(hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest())
 
 
-def _expected(benchmark: Benchmark, given: Iterable[_Asked]) -> Iterator[_Asked]:
+def _expected(benchmark: Benchmark, given: Collection[_Asked]) -> Iterator[_Asked]:
     """The given places, and those whose absence leaves an item or a sign without a partner."""
-    found: dict[tuple[str, str], dict[str, set[tuple[str | None, str]]]] = {}
-    for model, name, condition, id, script in given:
-        found.setdefault((model, name), {}).setdefault(id, set()).add((condition, script))
+    found: dict[tuple[str, ...], list[_Asked]] = defaultdict(list)
+    for place in given:
+        found[place[:2]].append(place)
     scripts = benchmark.scripts
-    for (model, name), by_id in found.items():
-        experiment, anywhere = EXPERIMENTS[name], set().union(*by_id.values())
-        signs = {item.sign for item in benchmark.items if item.id in by_id}
+    for (model, name), places in found.items():
+        _, _, conditions, ids, in_scripts = zip(*places, strict=True)
+        experiment, anywhere = EXPERIMENTS[name], set(zip(conditions, in_scripts, strict=True))
+        signs = {benchmark.by_id[id].sign for id in set(ids)}
         for item in (item for item in benchmark.items if item.sign in signs):
-            cells = list(product(experiment.conditions(scripts, item), scripts))
-            if experiment.may_be_partial:
-                cells = [cell for cell in cells if cell in anywhere]
-            control = [(None, CONTROL)] if (None, CONTROL) in by_id.get(item.id, ()) else []
-            for condition, script in cells + control:
-                yield model, name, condition, item.id, script
+            for condition, script in product(experiment.conditions(scripts, item), scripts):
+                if not experiment.may_be_partial or (condition, script) in anywhere:
+                    yield model, name, condition, item.id, script
+            if (control := (model, name, None, item.id, CONTROL)) in given:
+                yield control

@@ -43,7 +43,8 @@ _ASKING_COLUMNS = ("id", "script", "experiment", "condition")
 _STOP_COLUMNS = ("stop", "stop_reason", "finish_reason")
 # An exported outcome that the reply's text alone does not show.
 _OUTCOMES = ("error", "truncated", "refused")
-_LOST_WORD = re.compile(r"(?<![\w?])\?\?")
+# Question marks that open a word. They come first in the pattern, which makes the search fast.
+_LOST_WORD = re.compile(r"\?\?(?<![\w?]..)")
 _MOST_FAULTS = 10_000
 
 
@@ -88,11 +89,11 @@ class ReplyCollector:
             self.fault(str(error))
             return
         request = (*reply[:5], reply.repeat)
-        earlier, earlier_place = self._found.get(request, (None, ""))
+        earlier, earlier_place = self._found.setdefault(request, (reply, place))
         # A failed call that was asked again leaves two rows, and the reply counts.
-        if earlier is None or earlier.text is None:
+        if earlier.text is None:
             self._found[request] = reply, place
-        elif reply.text is not None and reply != earlier:
+        elif reply is not earlier and reply.text is not None and reply != earlier:
             self.fault(
                 f"{place}: item {quoted(reply.id)} in {quoted(reply.script)} has a duplicate with "
                 f"a different reply at {earlier_place}. Keep one, or give them different models, "
@@ -188,8 +189,8 @@ class _ReplyRows:
         self._scripts = benchmark.scripts
         self._default_model = default_model
         self._find = cache(lambda name: find_script(benchmark.scripts, name, benchmark.language))
-        # Each model's first spelling, by its name in lower case.
-        self._models = models
+        # `models` holds each model's first spelling, by its name in lower case.
+        self._model_called = cache(lambda n: models.setdefault(label(n).casefold(), label(n)))
         self._given_script = script
         self._asked: dict[tuple[str, ...], tuple[Item, str, str, str | None]] = {}
         self.names_models = False
@@ -198,9 +199,9 @@ class _ReplyRows:
     def reply(self, row: Row) -> ImportedReply:
         # Each model's rows ask the same things, so those cells are read only once.
         cells = tuple(map(repr, map(row.cells.get, _ASKING_COLUMNS)))
-        if cells not in self._asked:
-            self._asked[cells] = self._what_was_asked(row)
-        item, script, experiment, condition = self._asked[cells]
+        if (asked := self._asked.get(cells)) is None:
+            asked = self._asked[cells] = self._what_was_asked(row)
+        item, script, experiment, condition = asked
         stop = stop_of(row)
         if stop is not None and "reply" not in row.headings:
             raise InputError(f'{row.place}: there is no "reply". Write null for an empty one.')
@@ -254,9 +255,9 @@ class _ReplyRows:
         raise _unknown(row, "script", self._scripts)
 
     def _model(self, row: Row) -> str:
-        if name := label(row.text("model")):
+        if name := self._model_called(row.text("model")):
             self.names_models = True
-            return self._models.setdefault(name.casefold(), name)
+            return name
         self.unnamed_at = self.unnamed_at or row.place
         return self._default_model
 

@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
 from functools import lru_cache
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 from sys import intern
@@ -32,8 +33,13 @@ from scriptgap.version import __version__
 
 # Each field of a reply has a column of its name.
 _REPLY_FIELDS = [field.name for field in fields(Reply)]
+_reply_values = attrgetter(*_REPLY_FIELDS)
 _REPLY_COLUMNS = ", ".join(_REPLY_FIELDS)
 _SET_ASIDE = "UPDATE replies SET key = key || '@' || rowid WHERE key = ?"
+# Python is slow to hand None to SQLite, and to run a statement. So a plan's empty cells travel as
+# '', and many entries go in one statement.
+_ENTRY_CELLS = "(?, ?, nullif(?, ''), ?, ?, ?, ?, nullif(?, ''), nullif(?, ''))"
+_ENTRIES_AT_ONCE = 100
 _SHOWN = TypeAdapter(Shown)
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
@@ -122,7 +128,7 @@ class Store:
                 return None
             rows = self._sql.execute(f"SELECT {_REPLY_COLUMNS} FROM replies ORDER BY rowid")
             planned = {entry.key for entry in plan.entries}
-            replies = {row[0]: _reply(*row) for row in rows if row[0] in planned}
+            replies = {intern(row[0]): _reply(*row) for row in rows if row[0] in planned}
             check_scores(plan, replies)
             failures = dict(self._sql.execute("SELECT key, cause FROM failures"))
             return Contents(plan, replies, failures, self._about().get("stopped"))
@@ -215,11 +221,6 @@ class Store:
         if draws is not None:
             about[_draws_name(plan)] = vars(draws)
         items = ((to_json(item_record(i)), plan.pictures.get(i.id)) for i in plan.benchmark.items)
-        # An entry's fields are the table's columns. Those up to its key are stored as they are.
-        entries = (
-            (*e[:6], _order_text(e.order), e.given_correct, e.shown and to_json(asdict(e.shown)))
-            for e in plan.entries
-        )
         with self._writing() as sql:
             sql.execute("DELETE FROM about WHERE name NOT LIKE 'draws %'")
             for table in ("items", "plan"):
@@ -227,7 +228,10 @@ class Store:
             facts = ((name, to_json(value)) for name, value in about.items())
             sql.executemany("REPLACE INTO about VALUES (?, ?)", facts)
             sql.executemany("INSERT INTO items (record, picture) VALUES (?, ?)", items)
-            sql.executemany("INSERT INTO plan VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", entries)
+            for start in range(0, len(plan.entries), _ENTRIES_AT_ONCE):
+                rows = list(map(_entry_row, plan.entries[start : start + _ENTRIES_AT_ONCE]))
+                cells = ", ".join([_ENTRY_CELLS] * len(rows))
+                sql.execute(f"INSERT INTO plan VALUES {cells}", list(chain.from_iterable(rows)))
             sql.executemany("INSERT OR IGNORE INTO requests VALUES (?, ?)", requests)
             known = {digest for (digest,) in sql.execute("SELECT digest FROM pictures")}
             previews = ((p.digest, p.preview()) for p in set(pictures) if p.digest not in known)
@@ -286,8 +290,15 @@ _order_text = lru_cache(4096)(to_json)
 _sent = lru_cache(64)(json.loads)
 
 
+def _entry_row(entry: Entry) -> tuple[object, ...]:
+    model, experiment, condition, id, script, key, order, given, shown = entry
+    verdict = "" if given is None else given
+    wording = to_json(asdict(shown)) if shown else ""
+    return model, experiment, condition or "", id, script, key, _order_text(order), verdict, wording
+
+
 def _reply_row(reply: Reply) -> list[object]:
-    values = {name: getattr(reply, name) for name in _REPLY_FIELDS}
+    values = dict(zip(_REPLY_FIELDS, _reply_values(reply), strict=True))
     values["text"] = storable(reply.text)
     values["sent"] = to_json(dict(reply.sent)) if reply.sent else "{}"
     values["scores"] = None if reply.scores is None else to_json(reply.scores)
