@@ -48,6 +48,7 @@ def test_two_runs_of_one_model_name_stay_apart(tmp_path):
     names = [f"model ({(tmp_path / name / 'run').as_posix()})" for name in ("old", "new")]
     assert gaps == dict(zip(names, [pytest.approx(0.3), 0], strict=True))
     assert {outcome.model for outcome in result.outcomes} == set(names)
+    assert len(set(result.outcomes)) == len(result.outcomes)
     assert len(result.comparisons) == 1
 
 

@@ -1,7 +1,5 @@
 """From a stored reply to its outcome: the option that it chose, or why there is none."""
 
-from typing import Literal
-
 from scriptgap.benchmarks.items import CONTROL, Item, Wording
 from scriptgap.experiments.protocols import PROTOCOLS
 from scriptgap.experiments.records import (
@@ -15,7 +13,7 @@ from scriptgap.experiments.records import (
 from scriptgap.experiments.registry import EXPERIMENTS
 from scriptgap.experiments.remedies.registry import REMEDIES, remedy_of
 from scriptgap.matching import Match, match
-from scriptgap.matching.paper import paper_match
+from scriptgap.matching.paper import PaperRule, paper_match
 from scriptgap.models.protocol import Reply
 from scriptgap.options import MatcherName
 from scriptgap.runs.plan import Entry
@@ -38,52 +36,54 @@ class Reader:
         self._matches: dict[tuple[object, ...], Match] = {}
 
     def outcome(self, entry: Entry) -> Outcome:
-        item, reply = self._items[entry.id], self._contents.replies.get(entry.key)
+        model, experiment, condition, id, script, key, order, given_correct, shown = entry
+        item, reply = self._items[id], self._contents.replies.get(key)
         outcome: OutcomeName
         if reply is None:
             found, choice, outcome = None, None, "error"
-            rule = FAILED if entry.key in self._contents.failures else NOT_ASKED
-        elif entry.given_correct is not None and (self._keeps_verdicts or not item.option_count):
+            rule = FAILED if key in self._contents.failures else NOT_ASKED
+        elif given_correct is not None and (self._keeps_verdicts or not item.option_count):
             found, choice, rule = None, None, SOURCE_VERDICT
-            outcome = "correct" if entry.given_correct else _miss(reply)
+            outcome = "correct" if given_correct else _miss(reply)
         else:
-            rules = _paper_rule(entry)
-            question = (entry.key, entry.id, entry.script, entry.order, rules, entry.shown)
+            rules = None if _is_rewritten(entry) else EXPERIMENTS[experiment].paper_rule
+            question = (key, id, script, order, rules, shown)
             if (found := self._matches.get(question)) is None:
-                found = self._matches[question] = _untied(self._match(entry, item, reply), entry)
-            choice, rule = None if found.choice is None else entry.order[found.choice], found.rule
-            right = choice == self._keys[entry.id]
+                found = _untied(self._match(entry, item, reply, rules), entry)
+                self._matches[question] = found
+            choice, rule = None if found.choice is None else order[found.choice], found.rule
+            right = choice == self._keys[id]
             # The authors' scripts differ a little from model to model, so under their rules their
             # own verdict decides. Under ours it counts only where no file gave the options.
             if (
-                entry.given_correct is not None
+                given_correct is not None
                 and not self._settings.source
-                and (item.option_count == 1 or (self._as_study and entry.given_correct != right))
+                and (item.option_count == 1 or (self._as_study and given_correct != right))
             ):
-                found, choice, rule, right = None, None, AUTHORS_VERDICT, entry.given_correct
+                found, choice, rule, right = None, None, AUTHORS_VERDICT, given_correct
             if found is None or found.outcome == "chosen":
                 outcome = "correct" if right else "wrong"
             else:
                 outcome = found.outcome
         return Outcome(
-            model=entry.model,
-            experiment=entry.experiment,
-            condition=entry.condition,
-            id=entry.id,
-            script=entry.script,
+            model=model,
+            experiment=experiment,
+            condition=condition,
+            id=id,
+            script=script,
             reply=reply.text if reply else None,
             choice=choice,
             outcome=outcome,
             rule=rule,
             other_script=found is not None and found.other_script,
             other_form=found is not None and found.other_form,
-            order=entry.order,
+            order=order,
             input_tokens=reply.input_tokens if reply else None,
             output_tokens=reply.output_tokens if reply else None,
             unknown_tokens=reply.unknown_tokens if reply else None,
         )
 
-    def _match(self, entry: Entry, item: Item, reply: Reply) -> Match:
+    def _match(self, entry: Entry, item: Item, reply: Reply, rule: PaperRule | None) -> Match:
         """The match, whose choice is a position in the order shown."""
         by_similarity = self._settings.answer_by == "similarity"
         if reply.scores is not None:
@@ -103,8 +103,7 @@ class Reader:
         elif remedied := entry.shown:
             others = [*filter(None, [remedied.spellings]), wording.options, *others]
             wording = Wording(remedied.question, remedied.options, remedied.options[item.key])
-        shown = tuple(wording.options[index] for index in order)
-        rule = _paper_rule(entry)
+        shown = tuple(map(wording.options.__getitem__, order))
         if self._as_study and rule is not None and reply.stop != "refused":
             found = paper_match(rule, reply.text, shown, wording.answer)
             if found.choice is None and reply.stop == "length":
@@ -114,8 +113,9 @@ class Reader:
             reply.text,
             shown,
             language=self._language,
-            other_scripts=tuple(tuple(other[i] for i in order) for other in others),
-            control=tuple(control.options[i] for i in order) if control else (),
+            # These are put in order only if they are needed, which an exact copy does not.
+            other_scripts=(map(other.__getitem__, order) for other in others),
+            control=map(control.options.__getitem__, order) if control else (),
             question=wording.question,
             labels=self._settings.labels,
             stop=reply.stop,
@@ -132,10 +132,6 @@ def _miss(reply: Reply) -> OutcomeName:
 
 def _is_rewritten(entry: Entry) -> bool:
     return entry.shown is not None and not REMEDIES[remedy_of(entry.condition)].converts
-
-
-def _paper_rule(entry: Entry) -> Literal[1, 2, 3] | None:
-    return None if _is_rewritten(entry) else EXPERIMENTS[entry.experiment].paper_rule
 
 
 def _untied(found: Match, entry: Entry) -> Match:

@@ -12,6 +12,7 @@ from scriptgap.experiments.grid import Grid
 from scriptgap.experiments.prompter import Prompter
 from scriptgap.experiments.records import Ask, Measurement, Settings
 from scriptgap.experiments.templates import PromptTemplate
+from scriptgap.matching.paper import PaperRule
 
 Stage = Literal["seeing", "reading", "understanding"]
 
@@ -57,7 +58,7 @@ class Experiment:
     # Measuring.
     # Which of the authors' matchers reads it under their protocol. None is for replies that
     # describe before they answer: only their marked answer counts, under either protocol.
-    paper_rule: Literal[1, 2, 3] | None
+    paper_rule: PaperRule | None
     metrics: Callable[[Grid], Iterator[Measurement]]
     # Each metric that also rests on another experiment's replies, with that experiment.
     rests_on: Mapping[str, str] = field(default_factory=dict)

@@ -112,7 +112,8 @@ class Ask:
     shown: Shown | None = None
 
 
-@dataclass(frozen=True, slots=True)
+# Never changed once made, but not frozen: that would take three times as long for every reply.
+@dataclass(slots=True, unsafe_hash=True)
 class Outcome:
     """One reply, read. `choice` is an index in the benchmark's own option order."""
 

@@ -1,7 +1,7 @@
 """The matcher's entry point: exact copies, cut-off replies, and the steps for all others."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import compress
 
@@ -19,6 +19,7 @@ from scriptgap.matching.vocabulary import plain_kind, vocabulary_of
 
 _REFUSED = Match(None, "refused", "provider")
 _TRUNCATED = Match(None, "truncated", "cut_off")
+_NO_OPTION = Match(None, "unparsed", "no_option")
 _BLANK = regex.compile(r"[\s\p{Default_Ignorable_Code_Point}\p{Cc}]*")
 _ACCENTED = re.compile("[À-ÖØ-öø-ɏ\u0300-\u036fΆ-ΐά-ΰϊ-ώḀ-῿]")
 _FIRST_STEP = regex.compile(r"(?m)^[ *#]{0,6}(?:\w{1,10} )?\p{nv=1}[.):۔、]")
@@ -34,8 +35,8 @@ def match(
     options: Sequence[str],
     *,
     language: Language,
-    other_scripts: Sequence[Sequence[str]] = (),
-    control: Sequence[str] = (),
+    other_scripts: Iterable[Iterable[str]] = (),
+    control: Iterable[str] = (),
     question: str = "",
     labels: Sequence[str] | None = None,
     stop: str = "stop",
@@ -62,7 +63,7 @@ def match(
         question,
         tuple(labels or ()),
         # A reply that writes accents is held to them: its "ser" is not the option "şêr".
-        not _ACCENTED.search(reply),
+        reply.isascii() or not _ACCENTED.search(reply),
     )
     read = _read_short if len(reply) <= _LONGEST_REMEMBERED else _read_reply
     return read(reply, prepared, stop == "length", require_marker)
@@ -93,7 +94,10 @@ def _read(text: str, options: Options, require_marker: bool) -> Match:
     keys = tuple(filter(None, folded))
     if found := _copied(keys, options):
         return found
-    pieces = scan(list(compress(tokens, folded)), keys, options)
+    spelt = options.as_spelt_here(keys)
+    if not options.labels and options.names.starts.keys().isdisjoint(spelt):
+        return _NO_OPTION
+    pieces = scan(list(compress(tokens, folded)), keys, spelt, options)
     whole, partial = quotations(pieces, keys, options)
     for piece in whole:
         piece.kind = Kind.REPEATED

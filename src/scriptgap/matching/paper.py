@@ -9,12 +9,13 @@ from typing import Literal
 
 from scriptgap.matching.records import Match
 
+# The number of the experiment whose script is followed.
+PaperRule = Literal[1, 2, 3]
+
 _PREFIXES = ("Answer:", "answer:", "The answer is:", "The correct answer is:")
 
 
-def paper_match(
-    experiment: Literal[1, 2, 3], reply: str, options: Sequence[str], answer: str
-) -> Match:
+def paper_match(experiment: PaperRule, reply: str, options: Sequence[str], answer: str) -> Match:
     """Read a reply as the script of that experiment does. `options` are in the file's order."""
     text = reply.strip()
     if experiment > 1:

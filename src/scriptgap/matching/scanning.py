@@ -30,13 +30,13 @@ _TWICE = re.compile(r"O(?=\)?(\(O\)|,O,(?=[fc]{0,3}[ABN])|[-,]?O))")  # "ਬਿ�
 _SHORT_WORD = 3
 
 
-def scan(tokens: list[str], keys: Phrase, options: Options) -> list[Piece]:
-    """The pieces of a reply, from its tokens and their folded forms."""
+def scan(tokens: list[str], keys: Phrase, spelt: Phrase, options: Options) -> list[Piece]:
+    """The pieces of a reply, from its tokens, their folded forms, and those `as_spelt_here`."""
     # A fold that is withheld for the options' sake still serves the cue words.
     for_cues = options.vocabulary.spelling.for_cues
     plain = keys if options.folding is for_cues else tuple(for_cues[token] for token in tokens)
 
-    pieces = _without_line_numbers(_pieces(tokens, keys, plain, options), keys)
+    pieces = _without_line_numbers(_pieces(tokens, keys, spelt, plain, options), keys)
     _open_bracketed_markers(pieces)
     for index, piece in enumerate(pieces):
         if piece.label is not None and names_a_thing(pieces, index, plain, options):
@@ -46,10 +46,12 @@ def scan(tokens: list[str], keys: Phrase, options: Options) -> list[Piece]:
     return _merge_names(_drop_enumerators(pieces))
 
 
-def _pieces(tokens: list[str], keys: Phrase, plain: Phrase, options: Options) -> list[Piece]:
+def _pieces(
+    tokens: list[str], keys: Phrase, spelt: Phrase, plain: Phrase, options: Options
+) -> list[Piece]:
     """Take the longest phrase at each place, so that an option inside another is not seen."""
     vocabulary, names, labels = options.vocabulary, options.names, options.labels
-    cues, spelt = vocabulary.cues, options.as_spelt_here(keys)
+    cues = vocabulary.cues
     pieces: list[Piece] = []
     cued: list[tuple[Piece, Phrase]] = []
     end = 0
