@@ -114,8 +114,9 @@ def evaluate(
             fair = replace(grid, pairs_failures=True)
             paired = replace(figures, grid=fair, metrics=measure(model, fair, experiments))
         finding = find(paired)
-        missing = {entry.key for entry in entries} - contents.replies.keys()
-        sent = _distinct_settings(contents, entries)
+        keys = {entry.key for entry in entries}
+        missing = keys.difference(contents.replies)
+        sent = _distinct_settings(contents, keys - missing)
         caveats = [*_incomplete(contents, entries, missing), *reread, *doubts, *_too_long(outcomes)]
         caveats += serving_caveats(contents, entries, served)
         evaluations.append(
@@ -150,9 +151,9 @@ def _too_long(outcomes: Sequence[Outcome]) -> Iterator[str]:
 
 
 def _distinct_settings(
-    contents: store.Contents, entries: Sequence[Entry]
+    contents: store.Contents, keys: set[str]
 ) -> tuple[Mapping[str, Setting], ...]:
-    replies = filter(None, (contents.replies.get(entry.key) for entry in entries))
+    replies = map(contents.replies.__getitem__, keys)
     distinct = {tuple(sorted(reply.sent.items())) for reply in replies if reply.sent}
     return tuple(map(dict, sorted(distinct, key=repr)))
 

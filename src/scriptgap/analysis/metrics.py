@@ -8,6 +8,7 @@ if every answer were right, which leaves only what those replies cause.
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -187,7 +188,8 @@ def _explained(
     families = set(map(_family, suspects))
     wanted = {_key(row) for row in rows if _family(row) in families}
     answered = _only(wanted, measured(Grid.answered))
-    caused = _only(wanted, measured(Grid.as_if_answers_right))
+    # Measured only if the answered items leave some effect in doubt.
+    caused = cache(lambda: _only(wanted, measured(Grid.as_if_answers_right)))
     tests = _tests(answered.values())
     explained = set()
     for row in suspects:
@@ -199,7 +201,7 @@ def _explained(
         is_same = left > 0 and left * abs(effect) >= abs(_effect(again, like=again)) / 2
         if test and test.rejects and is_same:
             continue
-        is_caused = abs(_effect(caused.get(key), like=row)) >= abs(effect) / 2
+        is_caused = abs(_effect(caused().get(key), like=row)) >= abs(effect) / 2
         if not test or test.too_few or left < 0.5 or is_caused:
             explained.add(key)
     return explained

@@ -94,19 +94,21 @@ def _strangers(benchmark: Benchmark, ids: Iterable[str]) -> list[tuple[str, str]
     return pairs[:: len(pairs) // CALIBRATION_ITEMS + 1]
 
 
-def _text_scale(benchmark: Benchmark, script: str, versus: str) -> tuple[float, float]:
-    """The likeness of parallel and of unrelated text, from the items and the instructions."""
+def _own_texts(benchmark: Benchmark, script: str) -> list[Fragments]:
+    """Text that is parallel in every script: some items, then any instructions for reasoning."""
     items = benchmark.items[:: len(benchmark.items) // CALIBRATION_ITEMS + 1]
-    wordings = [
-        [" ".join((item.scripts[name].question, *item.scripts[name].options)) for item in items]
-        for name in (script, versus)
-    ]
-    one, other = (benchmark.language.scripts[name].reasoning for name in (script, versus))
-    sources = [wordings] + ([[list(one.steps), list(other.steps)]] if one and other else [])
+    wordings = [item.scripts[script] for item in items]
+    sources: list[Sequence[str]] = [[" ".join((w.question, *w.options)) for w in wordings]]
+    if reasoning := benchmark.language.scripts[script].reasoning:
+        sources.append(reasoning.steps)
+    return [_fragments(texts, benchmark.language) for texts in sources]
+
+
+def _text_scale(one: list[Fragments], other: list[Fragments]) -> tuple[float, float]:
+    """The likeness of parallel and of unrelated text, from two scripts' `_own_texts`."""
     parallel, unrelated = [], []
-    for source in sources:
-        first, second = (_fragments(texts, benchmark.language) for texts in source)
-        shifted = np.roll(np.arange(len(source[0])), -(len(source[0]) // 2))
+    for first, second in zip(one, other, strict=False):
+        shifted = np.roll(np.arange(first.shape[0]), -(first.shape[0] // 2))
         parallel.append(fmean(np.nan_to_num(_likeness(first, second))))
         unrelated.append(fmean(np.nan_to_num(_likeness(first, second[shifted]))))
     return fmean(parallel), min(unrelated)
@@ -122,7 +124,8 @@ def compare_reasoning(
     row_of = {id: row for row, id in enumerate(chains)}
     strangers = [[row_of[id] for id in pair] for pair in _strangers(benchmark, chains)]
     ours, theirs = np.array(strangers, dtype=np.int64).reshape(-1, 2).T
-    scales = {pair: _text_scale(benchmark, *pair) for pair in combinations(benchmark.scripts, 2)}
+    texts = {script: _own_texts(benchmark, script) for script in benchmark.scripts}
+    scales = {(a, b): _text_scale(texts[a], texts[b]) for a, b in combinations(texts, 2)}
 
     @cache
     def placed(step: int | None) -> dict[tuple[str, str], list[float | None]]:

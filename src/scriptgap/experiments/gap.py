@@ -159,14 +159,15 @@ def outcome_shares(grid: Grid, condition: str | None = None) -> Iterator[Measure
     if grid.settings.keeps_verdicts:
         # Only reading a reply would tell these.
         outcomes, names = tuple(o for o in OUTCOMES if o not in ("unparsed", "ambiguous")), []
-    flags = {name: replied.field(name) for name in names}
+    tables = {name: planned if name == "error" else replied for name in (*outcomes, *names)}
+    flags = {name: replied.field(name) == 1 for name in names}
+    flags |= {name: tables[name].codes == CODES[name] for name in outcomes}
+    # Most outcomes never occur, and all such shares have one interval.
+    never = proportion(np.zeros(len(replied.items)), replied.units)
     for column, script in enumerate(grid.scripts):
-        for outcome in outcomes:
-            table = planned if outcome == "error" else replied
-            share = proportion(table.codes[:, column] == CODES[outcome], table.units)
-            yield Measurement(f"share_{outcome}", share, script=script, condition=condition)
-        for name, flag in flags.items():
-            share = proportion(flag[:, column], replied.units)
+        for name, table in tables.items():
+            hits = flags[name][:, column]
+            share = never if table is replied and not hits.any() else proportion(hits, table.units)
             yield Measurement(f"share_{name}", share, script=script, condition=condition)
 
 

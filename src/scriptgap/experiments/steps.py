@@ -59,11 +59,14 @@ def split_steps(text: str) -> tuple[str, ...]:
 
 def _marks(candidates: Iterable["regex.Match[str]"]) -> list[_Mark]:
     """The marks that open steps, leaving out those of a list within a step."""
-    found = [(n, mark) for mark in candidates if 1 <= (n := int(mark["number"])) <= STEPS]
-    if not found:
+    by_dress: dict[str, list[_Mark]] = {}
+    for mark in candidates:
+        dress, digit = mark.groups()
+        if 1 <= (number := int(digit)) <= STEPS:
+            by_dress.setdefault(dress, []).append((number, mark))
+    if not by_dress:
         return []
-    dress = found[0][1]["dress"]
-    first, *later = [each for each in found if each[1]["dress"] == dress]
+    first, *later = next(iter(by_dress.values()))
     # A model that starts over, or loops, is read up to its first last step.
     numbers = [number for number, _ in later]
     later = later[: numbers.index(max(numbers)) + 1] if later else []

@@ -31,7 +31,7 @@ _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+")
 _STROKES = str.maketrans(GENERAL.unaccented)
 _APOSTROPHE = re.compile("[‘’`´ʻʼ]")
 # A word stays whole across an apostrophe, or Uzbek's toʻgʻri would hold the English "to".
-_LATIN_WORD = re.compile("[a-zß-ɏḀ-ỿ]+(?:'[a-zß-ɏḀ-ỿ]+)*")
+_LATIN_WORD = re.compile("[a-zß-ɏḀ-ỿ]++(?:'[a-zß-ɏḀ-ỿ]++)*+")
 _DOUBLED = regex.compile(r"(?<![\p{L}\p{M}])((?:(?=\p{scx=Arabic})[\p{L}\p{M}]){2,}+)٢(?!\d)")
 _JOINING = regex.compile(r"[\p{L}\p{M}\u200c\u200d'’]")
 
@@ -47,6 +47,8 @@ def tidy(text: str) -> str:
 
 def composed(text: str) -> str:
     """Unicode's composed form, with one letter for an Indic vowel that was typed in parts."""
+    if text.isascii():
+        return text
     text = unicodedata.normalize("NFC", text)
     # Twice, for a vowel may have three parts.
     for _ in range(2):
@@ -133,11 +135,8 @@ def spellings(entries: Iterable[str]) -> list[str]:
 
 def script_shares(text: str) -> dict[str, float]:
     """The share of each Unicode script ("Gurmukhi", "Latin") in the letters, largest first."""
-    counts: Counter[str] = Counter()
-    for character, count in Counter(tidy(text)).items():
-        if name := _unicode_script(character):
-            counts[name] += count
-    return {name: count / counts.total() for name, count in counts.most_common()}
+    names = list(filter(None, map(_unicode_script, tidy(text))))
+    return {name: count / len(names) for name, count in Counter(names).most_common()}
 
 
 def dominant_script(text: str, language: Language) -> str | None:
@@ -180,9 +179,10 @@ class _ScriptTable:
     def commonest(self, text: str) -> str | None:
         """A letter of the script with the most words; of equals, the one that comes first."""
         codes = np.frombuffer(f" {text}".encode("utf-32-le", "surrogatepass"), np.uint32)
-        if not self._numbers.take(codes).all():
-            self._numbers[codes] = [self._number(character) for character in f" {text}"]
-        shape = self._numbers.take(codes).tobytes().replace(bytes([self._INSIDE_A_WORD]), b"")
+        if self._NEW in (shape := self._numbers.take(codes).tobytes()):
+            shape = bytes(map(self._number, f" {text}"))
+            self._numbers[codes] = list(shape)
+        shape = shape.replace(bytes([self._INSIDE_A_WORD]), b"")
         counts = [
             (
                 shape.count(n if unspaced else bytes([self._BETWEEN_WORDS, n])),
@@ -207,12 +207,8 @@ _script_table = cache(_ScriptTable)
 
 
 def _is_english(text: str, language: Language, latin_scripts: list[Script]) -> bool:
-    english, own = _known_words(GENERAL.cues), _known_words(language.cues)
-    if language.cues == Cues():
-        own = own.union(*(_known_words(pack.cues) for pack in presumed_languages()))
     words = _latin_words(text)
-    known = [word for word in words if word in english or word in own]
-    for_english, for_own = (sum(word not in other for word in known) for other in (own, english))
+    for_english, for_own = (sum(map(each.__contains__, words)) for each in _telling(language.cues))
     # A third or more of English prose is such words; a stray "Answer" does not make English.
     return for_english > for_own and (not latin_scripts or for_english * 8 >= len(words))
 
@@ -230,9 +226,16 @@ def _fit(text: str, script: Script) -> int:
 
 
 @cache
-def _known_words(cues: Cues) -> frozenset[str]:
-    phrases = spellings(entry for _, entries in cues for entry in entries)
-    return frozenset(word for phrase in phrases for word in _latin_words(phrase))
+def _telling(cues: Cues) -> tuple[set[str], set[str]]:
+    """The cue words that only English has, and those that only the language has."""
+    packs = [pack.cues for pack in presumed_languages()] if cues == Cues() else [cues]
+    english, own = _cue_words([GENERAL.cues]), _cue_words(packs)
+    return english - own, own - english
+
+
+def _cue_words(packs: Iterable[Cues]) -> set[str]:
+    phrases = spellings(entry for cues in packs for _, entries in cues for entry in entries)
+    return {word for phrase in phrases for word in _latin_words(phrase)}
 
 
 def _latin_words(text: str) -> list[str]:

@@ -67,11 +67,12 @@ def _critical_value(units: Units, alpha: float) -> float:
     return float(scipy.special.ndtri(1 - alpha / 2))
 
 
-def _effective_n(share: float, variance: float, units: Units) -> float:
-    """How many independent items would give this variance; never more than there are."""
+def _effective_n(share: float, hits: Values, units: Units) -> float:
+    """How many independent items would give this share's variance; never more than there are."""
     if share in (0, 1) or count_units(units) == 1:
         # Nothing shows how alike a unit's items are, so take each unit for one item.
         return effective_units(units)
+    variance = _variance_of_mean(hits, units)
     return min(len(units), share * (1 - share) / variance) if variance else len(units)
 
 
@@ -88,7 +89,7 @@ def variance_if_equal(correct: NDArray[np.bool_], units: Units) -> float:
     shares, common = correct.mean(axis=0), float(correct.mean())
     unseen: float = 0
     for column, share in zip(correct.T, shares.tolist(), strict=True):
-        size = _effective_n(share, _variance_of_mean(column, units), units)
+        size = _effective_n(share, column, units)
         if share in (0, 1):
             size = max(size, n / _MOST_UNSEEN_AT_ONCE)
         unseen += (common * (1 - common) - share * (1 - share)) * n**2 / size
@@ -112,7 +113,7 @@ def proportion(hits: Values, units: Units, *, chance: float | None = None) -> St
     if n == 0:
         return Statistic(0)
     share, grouped = float(hits.mean()), is_grouped(units)
-    size = _effective_n(share, _variance_of_mean(hits, units), units) if grouped else n
+    size = _effective_n(share, hits, units) if grouped else n
     p = None
     if chance is not None and chance < 1:
         if chance == 0:

@@ -41,13 +41,13 @@ def sign_flip(changes: NDArray[np.int64], units: Units, least_variance: float = 
         return 2 * float(
             scipy.special.ndtr(-observed / sqrt(np.sum(magnitudes.astype(float) ** 2)))
         )
-    # chances[k] is the chance that the units flipped to positive add up to k.
-    chances = np.zeros(reach + 1)
+    # chances[k] is the chance that the units flipped to positive add up to k, in the lower tail.
+    chances = np.zeros(int(reach - observed) // 2 + 1)
     chances[0] = 1
-    for magnitude in np.sort(magnitudes):
+    for magnitude in np.sort(magnitudes).tolist():
         chances[magnitude:] += chances[:-magnitude].copy()
         chances /= 2
-    return min(1.0, 2 * float(chances[: int(reach - observed) // 2 + 1].sum()))
+    return min(1.0, 2 * float(chances.sum()))
 
 
 def difference(first: NDArray[np.bool_], second: NDArray[np.bool_], units: Units) -> Statistic:
