@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import zip_longest
 
 import numpy as np
@@ -66,6 +67,14 @@ class _Share:
     # The items whose replies in every experiment are in.
     whole: int = 0
 
+    @cached_property
+    def columns(self) -> dict[bool, dict[int, list[Outcome | None]]]:
+        """The outcomes of each cell by its number: under True for `gap`, and False for the rest."""
+        found: dict[bool, dict[int, list[Outcome | None]]] = {True: {}, False: {}}
+        for number, (cell, outcomes) in enumerate(self.run.grid.outcomes.items()):
+            found[cell.experiment == "gap"][number] = outcomes.tolist()
+        return found
+
 
 def browser_data(
     runs: Sequence[Evaluation], previews: Mapping[str, bytes], budget: int
@@ -88,8 +97,8 @@ def browser_data(
 
     def add_replies(share: _Share, id: str, length: int, *, of_gap: bool) -> None:
         nonlocal shortened
-        for number, (cell, outcomes) in enumerate(share.run.grid.outcomes.items()):
-            if (cell.experiment == "gap") == of_gap and (row := outcomes[share.wanted[id]]):
+        for number, outcomes in share.columns[of_gap].items():
+            if row := outcomes[share.wanted[id]]:
                 shortened += len(row.reply or "") > length
                 text = pool.add(_shortened(row.reply, length))
                 packed = [number, text, reading(share.run, row), row.choice, pool.add(row.order)]
@@ -156,18 +165,16 @@ def _reply_length(shares: list[_Share], room: int, *, of_gap: bool) -> int:
     texts = [
         row.reply or ""
         for share in shares
-        for cell, outcomes in share.run.grid.outcomes.items()
-        if (cell.experiment == "gap") == of_gap
-        for row in outcomes[list(share.wanted.values())]
+        for outcomes in share.columns[of_gap].values()
+        for row in map(outcomes.__getitem__, share.wanted.values())
         if row
     ]
     room -= len(texts) * _ROW_BYTES
-    sizes = [(len(text), _bytes(_encode(text))) for text in set(texts) if text]
+    distinct = set(texts) - {""}
+    characters = np.array(list(map(len, distinct)))
+    sizes = np.array([_bytes(_encode(text)) for text in distinct])
     for length in _REPLY_LENGTHS:
-        if (
-            sum(size * min(1, (length + _CUT_MARK) / characters) for characters, size in sizes)
-            <= room
-        ):
+        if np.sum(sizes * np.minimum(1, (length + _CUT_MARK) / characters)) <= room:
             break
     return length
 

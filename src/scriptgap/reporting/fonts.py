@@ -1,8 +1,11 @@
 """The fonts that travel inside the page, since a reader's machine may lack the scripts."""
 
+import sys
 from base64 import b64encode
 from collections.abc import Iterable
+from itertools import filterfalse
 
+import numpy as np
 import uharfbuzz
 
 from scriptgap.languages.fonts import Font, fonts_for
@@ -11,6 +14,14 @@ from scriptgap.languages.fonts import Font, fonts_for
 _RANGES = ((0x0370, 0x1DFF), (0x1F00, 0x1FFF), (0x200C, 0x200D), (0x2C00, 0x3FFFF))
 # The records of a font's name table that hold its licence.
 _LICENCE_NAMES = (13, 14)
+
+
+def characters_in(texts: Iterable[str]) -> set[str]:
+    """Those that may need a font. A page has millions, which a set would take long to sift."""
+    seen = np.zeros(sys.maxunicode + 1, dtype=np.bool_)
+    for text in filterfalse(str.isascii, texts):
+        seen[np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)] = True
+    return set(map(chr, np.flatnonzero(seen)))
 
 
 def needed_fonts(characters: Iterable[str]) -> list[Font]:

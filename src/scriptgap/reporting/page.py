@@ -13,7 +13,7 @@ from scriptgap.files.writing import replacing
 from scriptgap.reporting.browser import browser_data
 from scriptgap.reporting.console import printable
 from scriptgap.reporting.document import compose
-from scriptgap.reporting.fonts import font_rules, needed_fonts
+from scriptgap.reporting.fonts import characters_in, font_rules, needed_fonts
 from scriptgap.reporting.page_file import POLICY
 from scriptgap.reporting.result import Result
 from scriptgap.runs.run_folder import read_previews
@@ -37,7 +37,7 @@ def write_page(result: Result, path: Path) -> Path:
     browser = browser_data(runs, previews, BROWSER_BYTES)
     document = compose(runs, result.ranking)
     body = render("body.html", document=document, omissions=browser.omissions)
-    characters = set(body).union(*browser.texts)
+    characters = characters_in([body, *browser.texts])
     fonts = needed_fonts(characters)
     credits = [_PICTURE_CREDIT] * bool(previews) + [_FONT_CREDIT] * bool(fonts)
     style = font_rules(fonts, characters) + _asset("page.css")
