@@ -24,6 +24,7 @@ from random import Random
 from statistics import median
 
 MODELS = 10
+ROUNDS = 7
 VOCABULARY = 20_000
 WORDS_A_STEP = 24
 
@@ -203,7 +204,7 @@ def main(folder, items, against):
         # By turns, since a machine's speed drifts.
         rounds = [
             (fresh(score_in, against, folder, items)[1], fresh(score, folder, items)[1])
-            for _ in range(3)
+            for _ in range(ROUNDS)
         ]
         theirs, ours = map(median, zip(*rounds, strict=True))
         each = ", ".join(f"{one:.1f} against {other:.1f}" for other, one in rounds)
