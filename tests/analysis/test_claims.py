@@ -69,7 +69,7 @@ def test_generate_names_concepts_and_spreads_them_and_their_absence_gets_a_note(
 
 
 @pytest.mark.parametrize("grouped", [False, True])
-def test_the_verdict_says_when_items_share_a_picture_but_no_group(tmp_path, grouped):
+def test_every_output_says_when_items_share_a_picture_but_no_group(tmp_path, grouped):
     records = item_records(16, grouped=grouped)
     benchmark = write_benchmark_file(tmp_path, records)
     for number, record in enumerate(records):
@@ -82,6 +82,9 @@ def test_the_verdict_says_when_items_share_a_picture_but_no_group(tmp_path, grou
 
     for result in (ran, imported):
         assert ("16 items share a picture with others" in result.verdict) != grouped
+    assert cli("report", "ran", "--out", "paper").exit_code == 0
+    for text in (Path("paper/methods.md").read_text("utf-8"), cli("check", "ran").stdout):
+        assert ("16 items share a picture with others" in words(text)) != grouped
 
 
 def test_a_script_that_was_lucky_with_whole_groups_is_no_gap(tmp_path):

@@ -23,13 +23,7 @@ from scriptgap.analysis.serving import of_one_model, served_by, serving_caveats,
 from scriptgap.analysis.signature import identity_as_sent, items_digest, signature
 from scriptgap.analysis.usage import usage_by_script
 from scriptgap.analysis.verdict import word_verdict
-from scriptgap.benchmarks.caveats import (
-    conceptless_notes,
-    shared_picture_warnings,
-    translation_warnings,
-    unseen_question_warnings,
-    wording_warnings,
-)
+from scriptgap.benchmarks.caveats import benchmark_doubts, conceptless_notes
 from scriptgap.display.text import listed
 from scriptgap.errors import InputError
 from scriptgap.experiments.figures import Figures
@@ -82,12 +76,9 @@ def evaluate(
     settings = replace(plan.settings, matcher=matcher)
     rereads = settings.keeps_verdicts and _is_readable(contents)
     second = Reader(contents, "controlled") if rereads else None
-    evaluations, doubts = [], wording_warnings(plan.benchmark.items)
-    doubts += shared_picture_warnings(plan.benchmark, plan.pictures)
-    doubts += translation_warnings(plan.benchmark)
+    doubts = tuple(benchmark_doubts(plan.benchmark, plan.pictures, settings.caption))
     notes = [*plan.notes, *conceptless_notes(plan.benchmark.items)]
-    if plan.settings.caption and "{question}" not in plan.settings.caption:
-        doubts += unseen_question_warnings(plan.benchmark.items)
+    evaluations = []
     for model, entries in by_model.items():
         outcomes = tuple(map(reader.outcome, entries))
         remedies = attempts(contents, entries, outcomes)
@@ -133,6 +124,7 @@ def evaluate(
                 outcomes=outcomes,
                 reworded=rewordings(remedies),
                 verdict=word_verdict(paired, finding, caveats),
+                benchmark_doubts=doubts,
                 signature=signature(plan, digest, entries, matcher, sent, served),
                 usage=tuple(usage_by_script(contents, model, entries)),
                 sent=sent,

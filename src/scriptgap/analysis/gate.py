@@ -14,7 +14,6 @@ from scriptgap.analysis.comparable import (
 from scriptgap.analysis.metrics import Lens, Shares, decide, doubtful_shares
 from scriptgap.analysis.records import Evaluation
 from scriptgap.analysis.verdict import cut_off_remedy, unsettled_categories
-from scriptgap.benchmarks.caveats import wording_warnings
 from scriptgap.display.text import UNANSWERED, counted, listed, p_value, percent, points
 from scriptgap.errors import InputError
 from scriptgap.experiments.figures import as_number, is_shown, size, tested
@@ -79,7 +78,7 @@ def require_fraction(flag: str, value: float | None) -> None:
 
 
 def _complete(run: Evaluation) -> tuple[bool, str]:
-    doubts = "".join(f" {each}" for each in wording_warnings(run.benchmark.items))
+    doubts = "".join(f" {each}" for each in run.benchmark_doubts)
     if run.complete:
         return True, f"Every request has a reply.{doubts}"
     missing = counted(run.missing, "request has", "requests have")

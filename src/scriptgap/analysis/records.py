@@ -53,6 +53,8 @@ class Evaluation(Figures):
     # What the finding rests on. A failed call leaves every script here, under any protocol.
     paired: Figures
     verdict: Verdict
+    # What is doubtful about the benchmark, and so about any gap on it. Every output repeats these.
+    benchmark_doubts: tuple[str, ...]
     signature: str
     usage: tuple[Usage, ...]
     # Each distinct set of settings that really reached the model.

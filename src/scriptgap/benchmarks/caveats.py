@@ -25,6 +25,18 @@ _SAMPLE, _FEWEST_TEXTS, _LONG_TEXT = 500, 20, 15
 _TRANSLATED = 0.05
 
 
+def benchmark_doubts(
+    benchmark: Benchmark, pictures: Mapping[str, str], caption: str | None
+) -> Iterator[str]:
+    """All that qualifies a run on it. `caption` is a dual encoder's template."""
+    yield from draft_warnings(benchmark.items)
+    yield from slip_warnings(benchmark.items)
+    yield from shared_picture_warnings(benchmark, pictures)
+    yield from translation_warnings(benchmark)
+    if caption and "{question}" not in caption:
+        yield from unseen_question_warnings(benchmark.items)
+
+
 def unseen_question_warnings(items: Iterable[Item]) -> Iterator[str]:
     """For a dual encoder that was shown the options alone."""
     needing = Counter(item.category for item in items if _needs_question(item))
@@ -91,10 +103,6 @@ def translation_warnings(benchmark: Benchmark) -> Iterator[str]:
                 f"{one} and {other} seem to be translations, not transliterations ({sign}): "
                 "a gap between them is the wording's as well as the script's."
             )
-
-
-def wording_warnings(items: tuple[Item, ...]) -> list[str]:
-    return [*draft_warnings(items), *slip_warnings(items)]
 
 
 def romanised_warnings(items: Iterable[Item]) -> Iterator[str]:

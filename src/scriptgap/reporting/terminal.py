@@ -9,7 +9,6 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from scriptgap.analysis.records import Evaluation
-from scriptgap.benchmarks.caveats import wording_warnings
 from scriptgap.display.blocks import Table, TableCell
 from scriptgap.display.text import Number, counted, listed, points
 from scriptgap.experiments.registry import EXPERIMENTS
@@ -55,18 +54,16 @@ def print_result(result: Result) -> None:
             _print_table(console, table, intervals=())
     if ranking.overview:
         _say(console, f"\n{overview_headline(ranking.overview)}", "bold")
-    for note in ranking.notes if in_full else (*_doubtful_wordings(runs), *result.notes):
+    for note in ranking.notes if in_full else (*_benchmark_doubts(runs), *result.notes):
         _say(console, note, lead="Note: ")
     if result.report is not None:
         _print_whole(console, "\n" * (len(runs) > 1) + f"Report: {result.report}")
 
 
-def _doubtful_wordings(runs: Sequence[Evaluation]) -> Iterable[str]:
-    """What the verdicts would say of each benchmark's wordings, where they are not printed."""
+def _benchmark_doubts(runs: Sequence[Evaluation]) -> Iterable[str]:
+    """What the verdicts would say of each benchmark, where they are not printed."""
     return dict.fromkeys(
-        f"{run.benchmark.name}: {warning}"
-        for run in runs
-        for warning in wording_warnings(run.benchmark.items)
+        f"{run.benchmark.name}: {doubt}" for run in runs for doubt in run.benchmark_doubts
     )
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 
 from scriptgap.analysis.records import Evaluation
-from scriptgap.benchmarks.caveats import draft_warnings
 from scriptgap.display.blocks import Remarks, Section
 from scriptgap.display.text import UNANSWERED, counted, listed
 from scriptgap.experiments.protocols import PROTOCOLS
@@ -47,7 +46,7 @@ def _doubts(run: Evaluation) -> Iterator[str]:
     """A paragraph that is pasted into a paper must carry what qualifies its figures."""
     if run.finding.is_spoilt:
         yield run.verdict.headline
-    yield from draft_warnings(run.benchmark.items)
+    yield from run.benchmark_doubts
     for doubt, (replies, mark) in UNANSWERED.items():
         if names := list(
             dict.fromkeys(row.experiment for row in run.metrics if row.doubt == doubt)
