@@ -61,6 +61,7 @@ def side_by_side(runs: Sequence[Evaluation]) -> list[Grid]:
             codes={cell: run.grid.codes[cell][at] for cell in first.grid.cells("gap")},
             outcomes={cell: run.grid.outcomes[cell][at] for cell in first.grid.cells("gap")},
             chosen=run.grid.chosen[at],
+            subsets={name: members[at] for name, members in run.grid.subsets.items()},
         )
         for run, at in zip(runs, rows, strict=True)
     ]

@@ -31,7 +31,7 @@ _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{M}+")
 _STROKES = str.maketrans(GENERAL.unaccented)
 _APOSTROPHE = re.compile("[‘’`´ʻʼ]")
 # A word stays whole across an apostrophe, or Uzbek's toʻgʻri would hold the English "to".
-_LATIN_WORD = re.compile("[a-zß-ɏḀ-ỿ]++(?:'[a-zß-ɏḀ-ỿ]++)*+")
+_LATIN_WORD = re.compile("[a-zß-ɏḀ-ỿ]++(?:'[a-zß-ɏḀ-ỿ]++)*")
 _DOUBLED = regex.compile(r"(?<![\p{L}\p{M}])((?:(?=\p{scx=Arabic})[\p{L}\p{M}]){2,}+)٢(?!\d)")
 _JOINING = regex.compile(r"[\p{L}\p{M}\u200c\u200d'’]")
 

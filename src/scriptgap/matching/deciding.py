@@ -28,10 +28,10 @@ _NOTHING_FOLLOWS = re.compile(r"[.\n]|\Z|,?(?:R|[NB]f{0,2}X)|\(|,O")
 _DIRECT = re.compile(
     rf"""
     [\n:(fcHn-]{{0,12}}+
-    (?P<options> O (?:
+    (?P<options> O (?>(?:  # atomic, since Python 3.11.2 misreads a possessive group
         [c)]?[,(]?&[Hfcn]{{0,4}}+O
         | [c)]?[,(.\n-]{{0,2}}+(?:[&H][Hfcn]{{0,4}}+)?O(?=[fc]{{0,4}}+{CLAUSE_END})
-    )*+ )
+    )*) )
     [fcV]{{0,4}}+ (?: {CLAUSE_END} | (?=[NB]f{{0,2}}X) )
     """,
     re.VERBOSE,
