@@ -169,3 +169,14 @@ def test_the_table_of_languages_corrects_subsets_over_all_runs(tmp_path):
     table = (tmp_path / "paper" / "tables" / "subsets-by-language.md").read_text("utf-8")
     assert re.search(r"wide .* No homograph \| 20 \| .*khi 20.0% \| 80.0 .* \| shown", table)
     assert re.search(r"no homograph \(20\) +100.0% +20.0% +80.0", cli("report", *runs).stdout)
+
+
+def test_runs_with_a_subset_are_compared_on_the_items_that_both_have(tmp_path):
+    records = records_with(24, homographs=[0, 5])
+    run(tmp_path / "all", records, loses(range(12)), "all")
+    run(tmp_path / "fewer", records[:-1], loses(range(12)), "fewer")
+
+    result = scriptgap.report([tmp_path / name / "run" for name in ("all", "fewer")])
+
+    [comparison] = result.comparisons
+    assert comparison.n == 23
