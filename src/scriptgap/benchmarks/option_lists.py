@@ -7,7 +7,9 @@ import warnings
 
 from scriptgap.files.rows import CellError, quoted
 
-_ELEMENT = re.compile(r"""\s*("(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|-?\d+(?:\.\d+)?)\s*,?\s*""")
+_ELEMENT = re.compile(
+    r"""\s*("(?>(?:[^"\\]|\\.)*)"|'(?>(?:[^'\\]|\\.)*)'|-?\d+(?:\.\d+)?)\s*,?\s*"""
+)
 
 
 def split_options(text: str) -> list[str]:

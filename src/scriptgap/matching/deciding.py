@@ -28,7 +28,7 @@ _NOTHING_FOLLOWS = re.compile(r"[.\n]|\Z|,?(?:R|[NB]f{0,2}X)|\(|,O")
 _DIRECT = re.compile(
     rf"""
     [\n:(fcHn-]{{0,12}}+
-    (?P<options> O (?>(?:  # atomic, since Python 3.11.2 misreads a possessive group
+    (?P<options> O (?>(?:
         [c)]?[,(]?&[Hfcn]{{0,4}}+O
         | [c)]?[,(.\n-]{{0,2}}+(?:[&H][Hfcn]{{0,4}}+)?O(?=[fc]{{0,4}}+{CLAUSE_END})
     )*) )
@@ -50,7 +50,7 @@ _ONLY_ASKED = re.compile(r"(?:[fcw]O[fcw]{0,2}|O[fcw]{1,2})\?\n*\Z")  # "Is it a
 _ONLY_TRANSCRIBED = re.compile(r"\n*+w:\n++O[.\n]*+")  # "Text:" and an option below
 # An option that ends its clause, or is offered beside another.
 _FINAL = re.compile(r"O[cV]{0,2}+(?:[,.?\n:()CR-]|&[Hfn]{0,3}+O|\Z)")
-_EXPLANATION = re.compile(r"R(?:[^.?\nC&]|&(?!H))*+")  # "because a dog barks"
+_EXPLANATION = re.compile(r"R(?>(?:[^.?\nC&]|&(?!H))*)")  # "because a dog barks"
 
 
 class Reading:

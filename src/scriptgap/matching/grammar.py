@@ -15,7 +15,7 @@ from scriptgap.matching.records import Kind, Piece, kinds_of
 CLAUSE_END = r"(?=[,.?\n:()CR&-]|\Z)"
 # "a", "a or b", "a, b or c", "a, b, c". Two with only a comma between them are no list:
 # "not a dog, a cat" names the cat.
-SERIES = r"O(?:(?:,[fn]?O){0,24}+,?&[fnH]{0,2}O|(?:,[fn]?O){2,24}+){0,12}+"
+SERIES = r"O(?>(?:(?>(?:,[fn]?O){0,24}),?&[fnH]{0,2}O|(?>(?:,[fn]?O){2,24})){0,12})"
 # The words that describe an option. Chinese links them to it with a filler, as it does a whole
 # clause ("the cat that cannot fly"), so that is passed only after an article.
 _QUALITIES = r"(?:(?<=f)w{1,3}f?|w{1,2})?"
@@ -49,10 +49,10 @@ _NEGATIONS = [
 ]
 _NEGATES = re.compile("[NABD]")
 _NEGATED_MARKER = re.compile(r"[NB][fV]{0,3}+[MV]")
-_OFFERED = re.compile(r"O(?:[,&\n]{1,2}+[fH]{0,2}+O)++")
+_OFFERED = re.compile(r"O(?>(?:[,&\n]{1,2}+[fH]{0,2}+O)+)")
 _LISTS = [
-    re.compile(r"O(?:[,&f()n-]{0,4}+O)++"),
-    re.compile(r"O(?:[,.]?\n++[-(n]*+O(?=[,.]?(?:\n|\Z)))++"),
+    re.compile(r"O(?>(?:[,&f()n-]{0,4}+O)+)"),
+    re.compile(r"O(?>(?:[,.]?\n++[-(n]*+O(?=[,.]?(?:\n|\Z)))+)"),
 ]
 
 

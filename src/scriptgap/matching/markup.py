@@ -5,7 +5,7 @@ import json
 import re
 
 _MAY_HOLD_MARKUP = re.compile(r"[\\<&*~]")
-_JSON_ESCAPES = re.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["/]|\\[nr](?![a-z])|\\n(?=\w+:))++')
+_JSON_ESCAPES = re.compile(r'(?>(?:\\u[0-9a-fA-F]{4}|\\["/]|\\[nr](?![a-z])|\\n(?=\w+:))+)')
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
