@@ -53,7 +53,7 @@ class Evaluation(Figures):
     # What the finding rests on. A failed call leaves every script here, under any protocol.
     paired: Figures
     verdict: Verdict
-    # What is doubtful about the benchmark, and so about any gap on it. Every output repeats these.
+    # What is doubtful about the benchmark, for the verdict, the methods and the gate to repeat.
     benchmark_doubts: tuple[str, ...]
     signature: str
     usage: tuple[Usage, ...]

@@ -28,7 +28,7 @@ _TRANSLATED = 0.05
 def benchmark_doubts(
     benchmark: Benchmark, pictures: Mapping[str, str], caption: str | None
 ) -> Iterator[str]:
-    """All that qualifies a run on it. `caption` is a dual encoder's template."""
+    """The warnings that a run on it must carry. `caption` is a dual encoder's template."""
     yield from draft_warnings(benchmark.items)
     yield from slip_warnings(benchmark.items)
     yield from shared_picture_warnings(benchmark, pictures)

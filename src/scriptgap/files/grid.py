@@ -64,7 +64,7 @@ def rows_under(
                 f'{extra} left over. Put "double quotes" around text that holds the separator.'
             )
         named = dict(zip(names, cells, strict=False)) if distinct else by_column(names, cells)
-        # No line is blank, but all its text may stand under no heading.
+        # `filled_lines` dropped the blank lines, but all of a line's text may lack a heading.
         if len(named) == len(cells) or not is_blank(named.values()):
             index = None if names[0] else cells[0]
             yield Row(file=file, number=number, cells=named, headings=headings, index=index)

@@ -95,6 +95,7 @@ def _read(text: str, options: Options, require_marker: bool) -> Match:
     if found := _copied(keys, options):
         return found
     spelt = options.as_spelt_here(keys)
+    # No word can name an option, so the steps below would find none.
     if not options.labels and options.names.starts.keys().isdisjoint(spelt):
         return _NO_OPTION
     pieces = scan(list(compress(tokens, folded)), keys, spelt, options)

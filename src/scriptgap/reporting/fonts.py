@@ -17,7 +17,8 @@ _LICENCE_NAMES = (13, 14)
 
 
 def characters_in(texts: Iterable[str]) -> set[str]:
-    """Those that may need a font. A page has millions, which a set would take long to sift."""
+    """The characters of the texts that are not plain ASCII, and so may need a font."""
+    # A page has millions, and a set would take several times as long.
     seen = np.zeros(sys.maxunicode + 1, dtype=np.bool_)
     for text in filterfalse(str.isascii, texts):
         seen[np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)] = True
